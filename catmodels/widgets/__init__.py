@@ -1,0 +1,5 @@
+"""Controls that work both in Jupyter and on the static site."""
+
+from catmodels.widgets.slider import slider
+
+__all__ = ["slider"]
