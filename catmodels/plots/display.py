@@ -66,7 +66,10 @@ def table(frame: pd.DataFrame | pd.Series, *, caption: str, decimals: int | None
     An index that only numbers the rows is left out, and a wide table scrolls sideways.
     """
     frame = pd.DataFrame(frame if decimals is None else frame.round(decimals))
-    only_numbers_rows = frame.index.name is None and pd.api.types.is_integer_dtype(frame.index)
+    if all(frame.index.names) and frame.columns.names == [None]:
+        # As ordinary columns, a named index needs no header row of its own.
+        frame = frame.reset_index(allow_duplicates=True)
+    only_numbers_rows = frame.index.name is None and frame.index.equals(pd.RangeIndex(len(frame)))
     cells = frame.to_html(index=not only_numbers_rows, border=0, na_rep="\N{EN DASH}")
     scroller = f'<div tabindex="0" style="overflow-x:auto">{cells}</div>'
     html = figure_html(scroller + caption_html(caption))

@@ -1,0 +1,47 @@
+title: Rules and Exemplars
+author: The Rules and Exemplars authors
+copyright: "2027"
+only_build_toc_files: true
+exclude_patterns: [_build, .venv, assignments, build, "**.ipynb_checkpoints"]
+
+execute:
+  execute_notebooks: force
+  timeout: 300
+  # Its data file is not ours to ship, so this chapter is built from its stored outputs.
+  exclude_patterns: [individuals.ipynb]
+
+parse:
+  myst_enable_extensions: [amsmath, colon_fence, dollarmath]
+
+# _ext/book_site.py adds the Binder and repository buttons when BOOK_REPOSITORY_URL is set.
+launch_buttons:
+  binderhub_url: ""
+
+sphinx:
+  recursive_update: true
+  local_extensions:
+    book_site: _ext
+  config:
+    # In full, to leave out sphinx_thebe, whose script throws an error on every page.
+    extensions:
+      - sphinx_togglebutton
+      - sphinx_copybutton
+      - myst_nb
+      - jupyter_book
+      - sphinx_external_toc
+      - sphinx_book_theme
+      - sphinx.ext.autodoc
+      - sphinx-mathjax-offline
+      - book_site
+    autodoc_member_order: bysource
+    autodoc_typehints: none
+    default_role: code
+    html_title: Rules and Exemplars
+    html_theme_options:
+      navbar_persistent: []
+    myst_heading_anchors: 3
+    # The site has no kernel and loads nothing from another host: show each widget's HTML instead.
+    nb_ipywidgets_js: {}
+    nb_mime_priority_overrides: [[html, application/vnd.jupyter.widget-view+json, null]]
+    nb_merge_streams: true
+    nb_execution_show_tb: true

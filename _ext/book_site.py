@@ -1,0 +1,39 @@
+"""A Sphinx extension for what _config.yml cannot say."""
+
+import os
+import shutil
+from pathlib import Path
+from typing import Any
+
+from sphinx.application import Sphinx
+from sphinx.config import Config
+
+STUDENT_FILES = Path("assignments/release")
+
+
+def link_repository(app: Sphinx, config: Config) -> None:
+    """Add the buttons that need the repository's public address, if there is one."""
+    if url := os.environ.get("BOOK_REPOSITORY_URL"):
+        options = config.html_theme_options
+        options.update(
+            repository_url=url,
+            repository_branch="main",
+            use_issues_button=True,
+            use_repository_button=True,
+        )
+        options["launch_buttons"].update(
+            binderhub_url="https://mybinder.org", notebook_interface="jupyterlab"
+        )
+
+
+def publish_assignments(app: Sphinx, error: Exception | None) -> None:
+    """Copy the students' notebooks to the site. The sources hold solutions, and stay out."""
+    released = app.srcdir / STUDENT_FILES
+    if error is None and released.is_dir():
+        shutil.copytree(released, app.outdir / STUDENT_FILES, dirs_exist_ok=True)
+
+
+def setup(app: Sphinx) -> dict[str, Any]:
+    app.connect("config-inited", link_repository)
+    app.connect("build-finished", publish_assignments)
+    return {"parallel_read_safe": True}
