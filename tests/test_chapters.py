@@ -1,0 +1,89 @@
+"""Every chapter has the book's shape. nbval checks that its outputs are true."""
+
+import re
+from itertools import pairwise
+from pathlib import Path
+from statistics import median
+
+import nbformat
+import pytest
+
+CHAPTERS = sorted(Path(__file__).parents[1].glob("chapters/*.ipynb"))
+
+every_chapter = pytest.mark.parametrize("path", CHAPTERS, ids=lambda path: path.stem)
+every_lesson = pytest.mark.parametrize(
+    "path", [path for path in CHAPTERS if path.stem != "welcome"], ids=lambda path: path.stem
+)
+
+
+def cells(path, kind=None):
+    return [cell for cell in nbformat.read(path, 4).cells if kind in (None, cell.cell_type)]
+
+
+def prose(path):
+    text = "\n\n".join(cell.source for cell in cells(path, "markdown"))
+    return re.sub(r"^```\w*\n.*?^```", "", text, flags=re.MULTILINE | re.DOTALL)
+
+
+def tags(cell):
+    return cell.metadata.get("tags", [])
+
+
+@every_chapter
+def test_cells_are_short(path):
+    lengths = [len(cell.source.splitlines()) for cell in cells(path, "code")]
+    assert median(lengths) <= 8
+    assert max(lengths) <= 30
+
+
+@every_chapter
+def test_chapter_opens_with_its_only_title(path):
+    assert cells(path)[0].source.startswith("# ")
+    assert len(re.findall("^# ", prose(path), flags=re.MULTILINE)) == 1
+
+
+@every_lesson
+def test_lesson_has_aims_a_summary_and_exercises(path):
+    assert "**In this chapter**" in prose(path)
+    headings = re.findall("^## (.*)", prose(path), flags=re.MULTILINE)
+    assert headings.index("Summary") + 1 == headings.index("Exercises")
+    assert sum("solution" in tags(cell) for cell in cells(path)) >= 3
+
+
+@every_chapter
+def test_every_exercise_is_followed_by_a_folded_solution(path):
+    for cell, following in pairwise([*cells(path), nbformat.v4.new_markdown_cell()]):
+        is_exercise = cell.cell_type == "markdown" and "**Exercise " in cell.source
+        assert is_exercise == ("solution" in tags(following)), cell.source
+        if is_exercise:
+            assert "hide-cell" in tags(following)
+            assert following.metadata.mystnb.code_prompt_show == "Show solution"
+            assert following.metadata.jupyter.source_hidden
+            assert following.metadata.collapsed
+
+
+@every_chapter
+def test_outputs_come_from_one_clean_run(path):
+    code = cells(path, "code")
+    assert [cell.execution_count for cell in code] == list(range(1, len(code) + 1))
+    assert not any("nbval-skip" in tags(cell) or "NBVAL_SKIP" in cell.source for cell in code)
+    outputs = [output for cell in code for output in cell.outputs]
+    assert outputs
+    assert [output.text for output in outputs if output.get("name") == "stderr"] == []
+    # A bare image has neither caption nor alt text: it should have gone through plots.show.
+    assert not any("image/png" in output.get("data", {}) for output in outputs)
+
+
+@every_chapter
+def test_chapter_holds_no_local_path(path):
+    text = re.sub(r"base64,[A-Za-z0-9+/=]+", "", path.read_text(encoding="utf-8"))
+    assert re.findall(r"(?<![\w.])/(?:home|root|tmp|Users|work)/\S*|site-packages", text) == []
+
+
+@every_chapter
+def test_markdown_also_reads_well_in_jupyter(path):
+    assert re.findall(r"(?:```|:::)\{\w+\}|\{[\w:]+\}`[^`\s]", prose(path)) == []
+
+
+def test_at_least_ten_chapters_have_a_slider():
+    assert sum("catmodels-slider" in path.read_text(encoding="utf-8") for path in CHAPTERS) >= 10
