@@ -1,0 +1,138 @@
+"""The design of an experiment, from which seeded trial orders are drawn."""
+
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+import numpy as np
+
+from catmodels import checks
+from catmodels.checks import Integers
+from catmodels.trials import MAX_CATEGORIES, NONE, Trials
+
+MAX_TRIALS = 100_000_000  # over all learners
+_MAX_SHUFFLES = 2000
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Experiment:
+    """Items, how often they are trained, and when they are tested.
+
+    - `stimuli`: (items, dimensions).
+    - `categories`: one per item, from 0, with -1 for an item that is only tested.
+    - `blocks`: the number of training blocks, each in a fresh random order.
+    - `frequencies`: showings per block, as one number, one per item, or (blocks, items).
+    - `test_after`: the blocks that a test block follows, with 0 for a test before training.
+    - `test_items`: which items a test block shows, without feedback. By default, all.
+    - `test_size`: show only this many of them, drawn afresh each time.
+    - `layouts`: counterbalanced versions of `stimuli`, (layouts, items, dimensions). Learner n
+      gets layout n modulo their number.
+    - `avoid_repeats`: never show an item twice running.
+    - `names`, `dimensions`, `labels`: what to call the items, dimensions and categories.
+    """
+
+    stimuli: Any
+    categories: Any
+    _: KW_ONLY
+    blocks: int = 1
+    frequencies: Any = 1
+    test_after: Sequence[int] = ()
+    test_items: Any = None
+    test_size: int | None = None
+    layouts: Any = None
+    avoid_repeats: bool = False
+    names: Sequence[str] | None = None
+    dimensions: Sequence[str] | None = None
+    labels: Sequence[Any] | None = None
+
+    def __post_init__(self) -> None:
+        def keep(name: str, value: Any) -> None:
+            object.__setattr__(self, name, value)
+
+        keep("stimuli", checks.floats("stimuli", self.stimuli, "items, dimensions"))
+        n_items = len(self.stimuli)
+        highest = (MAX_CATEGORIES if self.labels is None else len(self.labels)) - 1
+        keep("categories", checks.integers("categories", self.categories, "items", NONE, highest))
+        checks.one_each("categories", self.categories, n_items, "item")
+        keep("blocks", checks.count("blocks", self.blocks, high=100_000))
+        if not self._showings().any(axis=1).all():
+            raise ValueError("categories and frequencies leave a block with no item to train")
+        after = np.ravel(np.array(self.test_after))
+        keep("test_after", tuple(checks.count("test_after", b, 0, self.blocks) for b in after))
+        if self.test_items is not None:
+            items = checks.integers("test_items", self.test_items, "items", high=n_items - 1)
+            keep("test_items", items)
+        if self.test_size is not None:
+            keep("test_size", checks.count("test_size", self.test_size, high=len(self._tested())))
+        if self.layouts is not None:
+            keep("layouts", checks.floats("layouts", self.layouts, "layouts, items, dimensions"))
+            if self.layouts.shape[1:] != self.stimuli.shape:
+                raise ValueError(f"layouts must each have the shape {self.stimuli.shape}")
+        if self.names is not None:
+            keep("names", tuple(self.names))
+            checks.one_each("names", self.names, n_items, "item")
+
+    def __repr__(self) -> str:
+        return (
+            f"Experiment(items: {len(self.stimuli)}, trained: {(self.categories >= 0).sum()}, "
+            f"blocks: {self.blocks}, test blocks: {len(self.test_after)})"
+        )
+
+    def _showings(self) -> Integers:
+        """How often each item is trained in each block: (blocks, items)."""
+        table = checks.integers("frequencies", np.atleast_2d(self.frequencies), "blocks, items")
+        if table.shape[0] not in (1, self.blocks) or table.shape[1] not in (1, len(self.stimuli)):
+            raise ValueError("frequencies must be one number, one per item, or (blocks, items)")
+        return np.broadcast_to(table * (self.categories >= 0), (self.blocks, len(self.stimuli)))
+
+    def _tested(self) -> Integers:
+        return np.arange(len(self.stimuli)) if self.test_items is None else self.test_items
+
+    def trials(self, n_learners: int = 1, seed: int = 0) -> Trials:
+        """Draw a trial order for each learner. A test block takes the last block's number."""
+        n_learners = checks.count("n_learners", n_learners)
+        rng = np.random.default_rng(checks.count("seed", seed, low=0))
+        showings, tested = self._showings(), self._tested()
+        length = int(showings.sum()) + len(self.test_after) * (self.test_size or len(tested))
+        if n_learners * length > MAX_TRIALS:
+            raise ValueError(
+                f"n_learners={n_learners} with {length} trials each is over the limit of "
+                f"{MAX_TRIALS:,} trials; draw them in several groups"
+            )
+
+        orders, blocks, taught = [np.full((n_learners, 1), NONE)], [], []
+        for block in range(self.blocks + 1):
+            phases = [(tested, self.test_size, False)] * self.test_after.count(block)
+            if block:
+                training = np.repeat(np.arange(len(self.stimuli)), showings[block - 1])
+                phases.insert(0, (training, None, True))
+            for pool, size, feedback in phases:
+                orders.append(self._shuffled(pool, size, orders[-1][:, -1], rng))
+                blocks += [block] * orders[-1].shape[1]
+                taught += [feedback] * orders[-1].shape[1]
+
+        items = np.hstack(orders[1:])
+        layouts = self.stimuli[None] if self.layouts is None else self.layouts
+        layout = np.arange(n_learners)[:, None] % len(layouts)
+        return Trials(
+            np.vstack(layouts).take(layout * len(self.stimuli) + items, axis=0),
+            np.where(taught, self.categories[items], NONE),
+            dimensions=self.dimensions,
+            labels=self.labels,
+            blocks=np.broadcast_to(blocks, items.shape),
+            items=items,
+        )
+
+    def _shuffled(
+        self, pool: Integers, size: int | None, previous: Integers, rng: np.random.Generator
+    ) -> Integers:
+        order = np.empty((len(previous), size or len(pool)), dtype=np.int64)
+        pending = np.arange(len(previous))
+        for _ in range(_MAX_SHUFFLES):
+            order[pending] = rng.permuted(np.tile(pool, (len(pending), 1)), axis=1)[:, :size]
+            if self.avoid_repeats:
+                steps = np.diff(order[pending], prepend=previous[pending, None])
+                pending = pending[(steps == 0).any(axis=1)]
+            if not self.avoid_repeats or pending.size == 0:
+                return order
+        raise ValueError("avoid_repeats cannot be met: these frequencies almost always repeat")

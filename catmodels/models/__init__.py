@@ -1,0 +1,1 @@
+"""The models. Start with `equations`, then see `kernels` put them together."""

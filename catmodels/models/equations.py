@@ -1,0 +1,140 @@
+"""The models' equations, one function each. Numbers are those of Erickson & Kruschke (1998).
+
+Each is written for one learner. `where(condition, a, b)` means "a if condition else b".
+"""
+
+from math import exp
+
+from catmodels.checks import Floats
+from catmodels.models.lanes import equation, where
+
+FAR = 1e300  # a cap that keeps a distant stimulus from turning 0 x infinity into NaN
+
+
+@equation
+def gap(a: float, b: float, r: float) -> float:
+    """|a - b|^r, the difference on one dimension."""
+    return min(abs(a - b) ** r, FAR)
+
+
+@equation
+def summed_gaps(node: Floats, stimulus: Floats, attention: Floats, r: float) -> float:
+    """The attention-weighted distance from a node to a stimulus, to the power r."""
+    total = 0.0
+    for i in range(len(stimulus)):
+        total += attention[i] * gap(node[i], stimulus[i], r)
+    return total
+
+
+@equation
+def log_similarity(gaps: float, c: float, q_over_r: float) -> float:
+    """Eqs. 3 and 17: similarity is exp(-c d^q), where d^r is the summed gaps."""
+    return -c * min(gaps**q_over_r, FAR)
+
+
+@equation
+def weighted_sum(weights: Floats, activations: Floats) -> float:
+    """Eqs. 2 and 4: the input to one output node."""
+    total = 0.0
+    for j in range(len(activations)):
+        total += weights[j] * activations[j]
+    return total
+
+
+@equation
+def softmax(outputs: Floats, decisiveness: float, probabilities: Floats) -> None:
+    """Eq. 6: turn outputs into probabilities. Taking off the largest keeps exp finite."""
+    largest, total = outputs[0], 0.0
+    for k in range(len(outputs)):
+        largest = max(largest, outputs[k])
+    for k in range(len(outputs)):
+        probabilities[k] = exp(decisiveness * (outputs[k] - largest))
+        total += probabilities[k]
+    for k in range(len(outputs)):
+        probabilities[k] /= total
+
+
+@equation
+def teacher(output: float, is_correct: bool, wrong_teacher: float, humble: bool) -> float:
+    """Eq. 7: the target for one output. A humble teacher does not punish overshooting."""
+    strict = where(is_correct, 1.0, wrong_teacher)
+    return where(humble, where(is_correct, max(output, strict), min(output, strict)), strict)
+
+
+@equation
+def delta_rule(weights: Floats, errors: Floats, activations: Floats, rate: float) -> None:
+    """Eqs. 12, 13 and 15: each weight moves by rate x its output's error x its input."""
+    for k in range(len(errors)):
+        step = rate * errors[k]
+        for j in range(len(activations)):
+            weights[k, j] += step * activations[j]
+
+
+@equation
+def blame(weights: Floats, errors: Floats, j: int) -> float:
+    """The inner sum of Eq. 14: the error passed back to node j."""
+    total = 0.0
+    for k in range(len(errors)):
+        total += errors[k] * weights[k, j]
+    return total
+
+
+@equation
+def similarity_slope(similarity: float, gaps: float, c: float, q_over_r: float) -> float:
+    """How fast similarity falls as the summed gaps grow. With r = q this is c x similarity."""
+    return similarity * c * q_over_r * min(gaps ** (q_over_r - 1.0), FAR)
+
+
+@equation
+def clip(attention: Floats, normalize: bool) -> None:
+    """Keep attention from going below 0 and, if asked, make it sum to 1."""
+    total = 0.0
+    for i in range(len(attention)):
+        attention[i] = max(attention[i], 0.0)
+        total += attention[i]
+    divisor = where(normalize * (total > 0.0), total, 1.0)
+    for i in range(len(attention)):
+        attention[i] /= divisor
+
+
+@equation
+def annealed(start: float, annealing: float, earlier_trials: float) -> float:
+    """The shift model's reallocation, which fades as feedback accumulates."""
+    return start / (1.0 + annealing * earlier_trials)
+
+
+@equation
+def reallocate(attention: Floats, target: Floats, share: float) -> None:
+    """Move a share of attention to the target."""
+    for i in range(len(attention)):
+        attention[i] = (1.0 - share) * attention[i] + share * target[i]
+
+
+@equation
+def rule_nodes(value: float, boundary: float, gain: float, sides: Floats) -> None:
+    """Eq. 1: the activations of the "small" and the "large" node."""
+    large = 1.0 / (1.0 + exp(-gain * (value - boundary)))
+    sides[0], sides[1] = 1.0 - large, large
+
+
+@equation
+def boundary_step(weights: Floats, errors: Floats, sides: Floats, gain: float) -> float:
+    """Our extension: the way downhill for a rule's boundary, by the chain rule through Eq. 1."""
+    return (blame(weights, errors, 0) - blame(weights, errors, 1)) * gain * sides[0] * sides[1]
+
+
+@equation
+def log_accuracy(errors: Floats, cost: float) -> float:
+    """The logarithm of Eqs. 9 and 10. The accuracies themselves can both round to 0."""
+    return -0.5 * cost * weighted_sum(errors, errors)
+
+
+@equation
+def draw(probabilities: Floats, uniform: float, chosen: Floats) -> None:
+    """Set one entry of `chosen` to 1 and the rest to 0, given a random number from 0 to 1."""
+    cumulative, taken = 0.0, 0.0
+    for m in range(len(chosen) - 1):
+        cumulative += probabilities[m]
+        chosen[m] = (uniform < cumulative) - taken
+        taken += chosen[m]
+    chosen[-1] = 1.0 - taken

@@ -1,0 +1,243 @@
+"""A number type that holds eight learners' values, so that one pass of a model runs all eight.
+
+Learning is a chain of small steps that each wait for the last, so a processor's vector units can
+help only across learners. Teaching numba this type lets the equations stay as they are in the
+papers, written for one learner. Lanes never mix: no result depends on a learner's neighbours.
+
+There is no psychology in this file. Comparisons give 1.0 or 0.0 in each lane, and `where` takes
+the place of `if`.
+"""
+
+import hashlib
+import math
+import operator
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic, lower_cast, models, overload, register_model
+
+WIDTH = 8
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_COMPILED_FILES = ("lanes.py", "equations.py", "kernels.py")
+_SOURCE = b"".join((Path(__file__).parent / name).read_bytes() for name in _COMPILED_FILES)
+_INNER = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+_PLAIN = (types.Number, types.Boolean)
+_DOUBLES, _BITS = ir.VectorType(ir.DoubleType(), WIDTH), ir.VectorType(ir.IntType(64), WIDTH)
+
+
+def equation(function: Function) -> Function:
+    """Compile a function into whichever kernel calls it. It may not create arrays."""
+    # Counting references to each array and row would take nine tenths of the time.
+    return cast(Function, numba.njit(forceinline=True, _nrt=False, **_INNER)(function))
+
+
+def helper(function: Function) -> Function:
+    """Compile a function that kernels call, and that may create arrays."""
+    return cast(Function, numba.njit(_nrt=True, **_INNER)(function))
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls, and keep the result on disk."""
+    # numba notices edits only to the kernel's own file, so name its cache after the others too.
+    function.__qualname__ += "_" + hashlib.sha256(_SOURCE).hexdigest()[:8]
+    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+class LanesType(types.Type):
+    """numba's name for the type. A plain number that meets it is copied to every lane."""
+
+    def unify(self, context: Any, other: Any) -> Any:
+        return self if isinstance(other, _PLAIN) else None
+
+    def can_convert_from(self, context: Any, other: Any) -> Any:
+        return numba.core.typeconv.Conversion.safe if isinstance(other, _PLAIN) else None
+
+
+LANES = LanesType("Lanes")
+register_model(LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _DOUBLES))
+
+
+@lower_cast(types.Boolean, LanesType)
+@lower_cast(types.Number, LanesType)
+def _broadcast(context: Any, builder: Any, source: Any, target: Any, value: Any) -> Any:
+    value, vector = context.cast(builder, value, source, types.float64), _DOUBLES(None)
+    for lane in range(WIDTH):
+        vector = builder.insert_element(vector, value, ir.IntType(32)(lane))
+    return vector
+
+
+def _instruction(emit: Callable[..., Any], *arguments: Any, result: Any = LANES) -> Any:
+    """A compiled function whose body is the machine instructions that `emit` writes."""
+
+    def typed(*_: Any) -> Any:
+        return result(*arguments), lambda context, builder, _, values: emit(builder, *values)
+
+    # numba reads the number of arguments from the Python signature.
+    signatures = (lambda t, a: typed(), lambda t, a, b: typed(), lambda t, a, b, c: typed())
+    return intrinsic(signatures[len(arguments) - 1])
+
+
+def _binary(operators: list[Any], implementation: Any) -> None:
+    for symbol in operators:
+        overload(symbol, jit_options={"forceinline": True})(
+            lambda a, b: (lambda a, b: implementation(a, b)) if LANES in (a, b) else None
+        )
+
+
+def _unary(symbol: Any, implementation: Any) -> None:
+    overload(symbol, jit_options={"forceinline": True})(
+        lambda a: (lambda a: implementation(a)) if a == LANES else None
+    )
+
+
+def _arithmetic(name: str) -> Any:
+    return _instruction(lambda ir, a, b: getattr(ir, name)(a, b, flags=["contract"]), LANES, LANES)
+
+
+def _comparison(sign: str) -> Any:
+    return _instruction(
+        lambda ir, a, b: ir.uitofp(ir.fcmp_ordered(sign, a, b), _DOUBLES), LANES, LANES
+    )
+
+
+def _on_bits(name: str, operand: int) -> Any:
+    def emit(builder: Any, x: Any) -> Any:
+        bits = getattr(builder, name)(builder.bitcast(x, _BITS), _BITS([operand] * WIDTH))
+        return builder.bitcast(bits, _DOUBLES)
+
+    return _instruction(emit, LANES)
+
+
+def _is_set(builder: Any, condition: Any) -> Any:
+    return builder.fcmp_unordered("!=", condition, _DOUBLES(None))
+
+
+def _all_set(builder: Any, condition: Any) -> Any:
+    mask = builder.bitcast(_is_set(builder, condition), ir.IntType(WIDTH))
+    return builder.icmp_unsigned("==", mask, mask.type(2**WIDTH - 1))
+
+
+where = _instruction(lambda ir, on, a, b: ir.select(_is_set(ir, on), a, b), LANES, LANES, LANES)
+every = _instruction(_all_set, LANES, result=types.boolean)
+get_lane = _instruction(ir.IRBuilder.extract_element, LANES, types.intp, result=types.float64)
+set_lane = _instruction(ir.IRBuilder.insert_element, LANES, types.float64, types.intp)
+_to_exponent, _from_exponent = _on_bits("shl", 52), _on_bits("lshr", 52)
+_keep_fraction, _set_exponent = _on_bits("and_", 2**52 - 1), _on_bits("or_", (1023 + 52) << 52)
+
+_LN2_HIGH, _LN2_LOW = 0.693145751953125, 1.4286068203094173e-06  # their sum is ln 2
+_ROUNDER = 1.5 * 2.0**52 + 1023  # adding it leaves a biased whole number in the lowest bits
+_EXP_SERIES = tuple(1 / math.factorial(n) for n in range(12, -1, -1))
+_LOG_SERIES = tuple(2 / n for n in range(21, 0, -2))
+
+
+@equation
+def _polynomial(coefficients: tuple[float, ...], x: float) -> float:
+    total = coefficients[0]
+    for coefficient in coefficients[1:]:
+        total = total * x + coefficient
+    return total
+
+
+@equation
+def _exp(x: float) -> float:
+    """exp(x) = 2^n exp(x - n ln 2). The C library's exp takes one number at a time."""
+    x = min(x, 709.0)
+    rounded = x * (1 / math.log(2)) + _ROUNDER
+    n = rounded - _ROUNDER
+    result = _polynomial(_EXP_SERIES, x - n * _LN2_HIGH - n * _LN2_LOW) * _to_exponent(rounded)
+    return where(x < -700.0, 0.0, result)
+
+
+@equation
+def _log(x: float) -> float:
+    """log(x) = n ln 2 + log(m), with m = x / 2^n near 1."""
+    n = _set_exponent(_from_exponent(x * math.sqrt(2))) - 2.0**52
+    m = x / _to_exponent(n + 2.0**52)
+    z = (m - 1.0) / (m + 1.0)
+    return (n - 1023.0) * math.log(2) + z * _polynomial(_LOG_SERIES, z * z)
+
+
+@helper
+def _any_power(x: float, y: float) -> float:
+    return where(y == 0.0, 1.0, where(x > 1e-300, _exp(y * _log(x)), 0.0))
+
+
+@equation
+def _power(x: float, y: float) -> float:
+    """x^y for x >= 0. Zero to a negative power is 0, which suits a gradient at a cusp."""
+    if every(y == 1.0):
+        return x
+    if every(y == 2.0):
+        return x * x
+    if every(y == 0.0):
+        return 1.0
+    return _any_power(x, y)
+
+
+_binary([operator.add, operator.iadd], _arithmetic("fadd"))
+_binary([operator.sub, operator.isub], _arithmetic("fsub"))
+_binary([operator.mul, operator.imul], _arithmetic("fmul"))
+_binary([operator.truediv, operator.itruediv], _arithmetic("fdiv"))
+_binary([operator.eq], _comparison("=="))
+_binary([operator.lt], _comparison("<"))
+_binary([operator.gt], _comparison(">"))
+_binary([operator.pow], _power)
+_binary([max], equation(lambda a, b: where(b > a, b, a)))
+_binary([min], equation(lambda a, b: where(b < a, b, a)))
+_unary(operator.neg, _instruction(ir.IRBuilder.fneg, LANES))
+_unary(abs, _on_bits("and_", 2**63 - 1))
+_unary(math.exp, _exp)
+
+
+@intrinsic
+def as_lanes(typing_context: Any, array: Any) -> Any:
+    """View an array whose last axis is WIDTH long as lanes."""
+    result = types.Array(LANES, array.ndim - 1, "C", aligned=False)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        source = context.make_array(array)(context, builder, values[0])
+        view = context.make_array(result)(context, builder)
+        context.populate_array(
+            view,
+            data=builder.bitcast(source.data, view.data.type),
+            shape=numba.core.cgutils.unpack_tuple(builder, source.shape)[:-1],
+            strides=numba.core.cgutils.unpack_tuple(builder, source.strides)[:-1],
+            itemsize=8 * WIDTH,
+            meminfo=source.meminfo,
+        )
+        context.nrt.incref(builder, array, values[0])
+        return view._getvalue()
+
+    return result(array), emit
+
+
+@helper
+def zeros(*shape: int) -> Any:
+    """An array of lanes, all 0."""
+    return as_lanes(np.zeros((*shape, WIDTH)))
+
+
+@equation
+def read(table: Any, rows: Any, column: int, into: Any) -> None:
+    """Fill `into` with table[row, column], taking each lane from its own row."""
+    for i in range(len(into)):
+        value = into[i]
+        for lane in range(WIDTH):
+            value = set_lane(value, table[np.uintp(rows[lane]), np.uintp(column), i], lane)
+        into[i] = value
+
+
+@equation
+def write(table: Any, rows: Any, column: int, values: Any) -> None:
+    """Store `values`, flattened, at table[row, column]. A table with no columns is not wanted."""
+    if table.shape[1]:
+        for i in range(values.size):
+            value = values.flat[i]
+            for lane in range(WIDTH):
+                table[np.uintp(rows[lane]), np.uintp(column), i] = get_lane(value, lane)

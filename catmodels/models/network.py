@@ -1,0 +1,163 @@
+"""What ALCOVE and ATRIUM share: an exemplar module's settings, and the way to a kernel and back."""
+
+import math
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numba
+import numpy as np
+from numpy.typing import ArrayLike
+
+from catmodels import checks
+from catmodels.checks import Floats, Integers
+from catmodels.models import training_items
+from catmodels.models.base import DivergenceError, Model, Range, array_setting, parameter
+from catmodels.models.kernels import Inputs, Outputs, Parameters
+from catmodels.models.lanes import WIDTH
+from catmodels.trials import Trials
+
+DIVERGED = 1e6  # teachers are 1 in size, so no working model has an output this large
+MAX_VALUES = 500_000_000  # in one array of results: 4 GB
+_WORTH_THREADS = 1_000_000  # jobs x trials x nodes
+_NOTHING = np.zeros((1, 0, 0))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Network(Model):
+    """A model with a layer of nodes that stimuli excite by similarity."""
+
+    initial_attention: Any = array_setting("dimensions", low=0)
+    nodes: Any = array_setting("nodes, dimensions")
+    distance_power: float = parameter(1, Range(0.5, 3, free=False), low=0.01)
+    similarity_power: float = parameter(1, Range(0.5, 3, free=False), low=0.01)
+    humble: bool = True
+    attention_per_node: bool = False
+
+    _kernel: ClassVar[Any]
+    _weight_rate: ClassVar[str]
+
+    def _nodes(self, trials: Trials) -> tuple[Floats, Integers]:
+        if self.nodes is None:
+            return training_items.exemplars(trials)
+        checks.one_each("each of nodes", self.nodes[0], trials.n_dimensions, "dimension")
+        return np.array([self.nodes]), np.array([len(self.nodes)])
+
+    def _attention(self, trials: Trials) -> Floats:
+        """Starting attention: (learners or 1, dimensions)."""
+        if self.initial_attention is None:
+            return np.full((1, trials.n_dimensions), 1 / trials.n_dimensions)
+        checks.one_each(
+            "initial_attention", self.initial_attention, trials.n_dimensions, "dimension"
+        )
+        return np.array([self.initial_attention])
+
+    def _rules(self, trials: Trials) -> tuple[Floats, Floats, Floats]:
+        """The last three of the kernel's `Inputs`."""
+        return _NOTHING, _NOTHING, _NOTHING
+
+    def _number(self, name: str) -> float:
+        return getattr(self, name, 0.0)
+
+    def _learn(
+        self, trials: Trials, varied: Mapping[str, Floats], wanted: set[str]
+    ) -> tuple[Inputs, Outputs]:
+        """Run every learner under every parameter set, filling the `wanted` per-trial tables."""
+        if not isinstance(trials, Trials):
+            raise ValueError(f"trials must be a Trials, not {type(trials).__name__}")
+        nodes, n_nodes = self._nodes(trials)
+        rows = nodes.shape[1] if self.attention_per_node else 1
+        attention = np.repeat(self._attention(trials)[:, None], rows, axis=1)
+        arrays = (trials.stimuli, trials.categories[..., None], trials.lengths, nodes, n_nodes)
+        # Read-only throughout, since numba compiles afresh for each mix of array kinds.
+        given = Inputs(*map(checks.read_only, (*arrays, attention, *self._rules(trials))))
+
+        sets = np.empty((max(map(len, varied.values()), default=1), len(Parameters._fields)))
+        sets[:] = [self._number(name) for name in Parameters._fields]
+        for name, column in varied.items():
+            sets[:, Parameters._fields.index(name)] = column
+
+        n_jobs, n_rules = len(sets) * trials.n_learners, given.rule_axes.shape[1]
+        sizes = {
+            "probabilities": trials.n_categories,
+            "attention": attention[0].size,
+            "weights": trials.n_categories * nodes.shape[1],
+            "shares": n_rules + 1,
+            "answers": (n_rules + 1) * trials.n_categories,
+            "boundaries": n_rules,
+        }
+        shapes = [(n_jobs, trials.n_trials * (name in wanted), sizes[name]) for name in sizes]
+        for name, shape in zip(sizes, shapes, strict=True):
+            if math.prod(shape) > MAX_VALUES:
+                raise ValueError(
+                    f"{name} would hold {math.prod(shape):,} numbers, over the limit of "
+                    f"{MAX_VALUES:,}; simulate fewer learners or parameter sets at a time"
+                )
+        shapes += [(n_jobs, 1, sizes["attention"]), (n_jobs, 1, sizes["shares"])]
+        out = Outputs(*map(np.zeros, shapes))
+        _share_out(type(self)._kernel, given, sets, out)
+        return given, out
+
+    def _fields_of_run(self, trials: Trials, wanted: set[str]) -> tuple[dict[str, Any], Outputs]:
+        given, out = self._learn(trials, {}, wanted)
+        for rate, diverged in self._divergence(out).items():
+            if diverged.any():
+                raise DivergenceError(
+                    f"learning diverged for {diverged.sum()} of {trials.n_learners} learners; "
+                    f"lower {rate} from {getattr(self, rate):g}"
+                )
+        nodes = np.broadcast_to(given.nodes, (trials.n_learners, *given.nodes.shape[1:]))
+        if given.n_nodes.min() < nodes.shape[1]:
+            spare = np.arange(nodes.shape[1])[:, None] >= given.n_nodes[:, None, None]
+            nodes = np.ma.array(nodes, mask=np.broadcast_to(spare, nodes.shape))
+        per_trial = trials.categories.shape
+        attention = nodes.shape[1:] if self.attention_per_node else nodes.shape[2:]
+        recorded = "weights" in wanted
+        return {
+            "trials": trials,
+            "probabilities": out.probabilities,
+            "nodes": nodes,
+            "final_attention": out.final_attention.reshape(-1, *attention),
+            "attention": out.attention.reshape(*per_trial, *attention) if recorded else None,
+            "weights": out.weights.reshape(*per_trial, -1, nodes.shape[1]) if recorded else None,
+        }, out
+
+    def _divergence(self, out: Outputs) -> dict[str, Any]:
+        """For each rate, the jobs that it drove out of bounds."""
+        return {
+            self._weight_rate: out.peaks[:, 0, 0] > DIVERGED,
+            "attention_rate": ~np.isfinite(out.final_attention).all(axis=(1, 2)),
+        }
+
+    def simulate_sets(self, trials: Trials, values: Mapping[str, ArrayLike]) -> Floats:
+        """As `Model.simulate_sets`, with all the sets in one call of the kernel."""
+        columns = self._columns(values)
+        about = {name: self.__dataclass_fields__[name].metadata for name in columns}
+        if not all("limits" in about[name] and name in Parameters._fields for name in columns):
+            return super().simulate_sets(trials, values)
+        for name, column in columns.items():
+            for extreme in (column.min(), column.max()):
+                checks.number(name, extreme, *about[name]["limits"])
+        _, out = self._learn(trials, columns, {"probabilities"})
+        result = out.probabilities.reshape(-1, *trials.categories.shape, trials.n_categories)
+        diverged = np.logical_or.reduce(list(self._divergence(out).values()))
+        result[diverged.reshape(len(result), -1).any(axis=1)] = np.nan
+        return result
+
+
+def _share_out(kernel: Any, given: Inputs, sets: Floats, out: Outputs) -> None:
+    """Run all the jobs, on as many threads as numba is set to use if they are worth it."""
+    n_jobs, n_trials, _ = out.probabilities.shape
+    small = n_jobs <= WIDTH or n_jobs * n_trials * given.nodes.shape[1] < _WORTH_THREADS
+    n_threads = 1 if small else numba.get_num_threads()
+    if n_threads == 1:
+        kernel(given, sets, out, 0, n_jobs)
+        return
+    step = WIDTH * math.ceil(n_jobs / (WIDTH * 8 * n_threads))  # small pieces even out the load
+
+    def run_piece(start: int) -> None:
+        kernel(given, sets, out, start, min(start + step, n_jobs))
+
+    with ThreadPoolExecutor(n_threads) as pool:
+        list(pool.map(run_piece, range(0, n_jobs, step)))

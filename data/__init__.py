@@ -1,0 +1,1 @@
+"""Published figures as CSV files. See docs/data.md for their sources."""
