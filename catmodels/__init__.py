@@ -11,6 +11,8 @@ from catmodels.models.base import DivergenceError, Model, Range, parameter
 from catmodels.models.gcm import GCM, distance, similarity
 from catmodels.models.run import Run
 from catmodels.models.shift import ExemplarModel, PrototypeModel, RuleModel, Shift
+from catmodels.reading import read_trials
+from catmodels.real_runs import nosofsky_1994_design, nosofsky_1994_runs
 from catmodels.scaling import nonmetric_scaling
 from catmodels.trials import Trials
 
@@ -32,7 +34,10 @@ __all__ = [
     "datasets",
     "distance",
     "nonmetric_scaling",
+    "nosofsky_1994_design",
+    "nosofsky_1994_runs",
     "parameter",
+    "read_trials",
     "similarity",
     "studies",
     "summaries",

@@ -22,6 +22,7 @@ class Trials:
     shape (learners, trials) and count from 0, with -1 for no feedback and for no response.
     `blocks` and `items`, in that shape too, say where each trial belongs in an experiment.
     `participants`, `dimensions` and `labels` name the learners, dimensions and categories.
+    `set_aside` is where `read_trials` lists the rows of a file that were not trials.
 
     Learners with different numbers of trials are given as lists, an entry each. The arrays are
     then padded to the longest; `lengths` and `present` tell the real trials from the padding.
@@ -38,6 +39,7 @@ class Trials:
         labels: Iterable[Any] | None = None,
         blocks: ArrayLike | Sequence[ArrayLike] | None = None,
         items: ArrayLike | Sequence[ArrayLike] | None = None,
+        set_aside: pd.DataFrame | None = None,
     ) -> None:
         axes = "learners, trials, dimensions"
         padded, lengths = _pad("stimuli", stimuli, 0, axes)
@@ -55,6 +57,7 @@ class Trials:
         )
         self.blocks = None if blocks is None else self._per_trial("blocks", blocks)
         self.items = None if items is None else self._per_trial("items", items)
+        self.set_aside = set_aside
 
         seen = int(max(self.categories.max(), self.responses.max())) + 1
         self.n_categories = max(2, seen if named is None else len(named))
