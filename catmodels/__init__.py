@@ -5,6 +5,12 @@ Figures and sliders load separately, with `from catmodels import plots, widgets`
 
 from catmodels import datasets, studies, summaries
 from catmodels.experiment import Experiment
+from catmodels.fitting.comparison import compare, compare_participants, held_out_likelihood
+from catmodels.fitting.fitter import Fit, fit
+from catmodels.fitting.intervals import intervals, profile
+from catmodels.fitting.objectives import GSquared, Likelihood, SquaredError, VarianceExplained
+from catmodels.fitting.participants import fit_participants
+from catmodels.fitting.recovery import recover_models, recover_parameters, simulate_participants
 from catmodels.models.alcove import ALCOVE
 from catmodels.models.atrium import ATRIUM, RuleModule
 from catmodels.models.base import DivergenceError, Model, Range, parameter
@@ -23,6 +29,9 @@ __all__ = [
     "DivergenceError",
     "ExemplarModel",
     "Experiment",
+    "Fit",
+    "GSquared",
+    "Likelihood",
     "Model",
     "PrototypeModel",
     "Range",
@@ -30,15 +39,27 @@ __all__ = [
     "RuleModule",
     "Run",
     "Shift",
+    "SquaredError",
     "Trials",
+    "VarianceExplained",
+    "compare",
+    "compare_participants",
     "datasets",
     "distance",
+    "fit",
+    "fit_participants",
+    "held_out_likelihood",
+    "intervals",
     "nonmetric_scaling",
     "nosofsky_1994_design",
     "nosofsky_1994_runs",
     "parameter",
+    "profile",
     "read_trials",
+    "recover_models",
+    "recover_parameters",
     "similarity",
+    "simulate_participants",
     "studies",
     "summaries",
 ]

@@ -1,0 +1,1 @@
+"""Fitting models to data, and finding out how far a fit can be trusted."""

@@ -1,0 +1,145 @@
+"""Measures of how badly a run fits. Any function from a run to a number is one too."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import scipy
+from numpy.typing import ArrayLike, NDArray
+
+from catmodels import checks
+from catmodels.checks import Floats
+from catmodels.models.run import Run
+from catmodels.trials import NONE, Trials
+
+Objective = Callable[[Any], float]
+Summary = Callable[[Any], Any]
+
+_SMALLEST = np.finfo(float).tiny  # a probability that rounds to 0 is a bad fit, not an endless one
+
+
+class Likelihood:
+    """Minus the log-likelihood of the responses, trial by trial. A missed one is not scored.
+
+    `scored`, a (learners, trials) mask, leaves out more. The model still learns from every trial.
+    `lapse` is a fixed chance that a response is a blind guess, which caps the cost of a slip.
+    """
+
+    def __init__(self, scored: ArrayLike | None = None, lapse: float = 0) -> None:
+        self.scored = None if scored is None else np.array(scored)
+        self.lapse = checks.number("lapse", lapse, 0, 1)
+
+    def __call__(self, run: Run) -> float:
+        return float(self.losses(run.trials, np.asarray(run.probabilities)[None])[0])
+
+    def mask(self, trials: Trials) -> NDArray[np.bool_]:
+        """The trials that count: (learners, trials)."""
+        answered = trials.responses != NONE
+        if self.scored is None:
+            return answered
+        if self.scored.shape != answered.shape or self.scored.dtype != bool:
+            raise ValueError(f"scored must be True or False in the shape {answered.shape}")
+        return answered & self.scored
+
+    def losses(self, trials: Trials, probabilities: Floats) -> Floats:
+        """The loss of each set of probabilities, given as (sets, learners, trials, categories)."""
+        counted = np.flatnonzero(self.mask(trials))
+        if not counted.size:
+            raise ValueError("trials have no responses to score")
+        cells = counted * trials.n_categories + trials.responses.flat[counted]
+        chosen = probabilities.reshape(len(probabilities), -1).take(cells, axis=1)
+        chosen *= 1 - self.lapse
+        chosen += self.lapse / trials.n_categories + _SMALLEST
+        return -np.log(chosen, out=chosen).sum(axis=1)
+
+
+class GSquared:
+    """G squared between `counts`, with categories on the last axis, and `summary(run)`.
+
+    The summary gives the predicted probabilities, in the shape of the counts.
+    """
+
+    def __init__(self, summary: Summary, counts: ArrayLike) -> None:
+        self.summary, self.counts = summary, _observed("counts", counts)
+        if self.counts.shape[-1] < 2 or not (self.counts >= 0).all() or not self.counts.any():
+            raise ValueError("counts must be 0 or more, with a column for every category")
+        totals = np.maximum(self.counts.sum(axis=-1, keepdims=True), _SMALLEST)
+        self.best_log_likelihood = float(
+            scipy.special.xlogy(self.counts, self.counts / totals).sum()
+        )
+
+    def __call__(self, run: Any) -> float:
+        predicted = _predicted(self.summary(run), self.counts)
+        if (np.abs(predicted.sum(axis=-1) - 1) > 1e-6).any():
+            raise ValueError("summary must give probabilities that sum to 1 over the last axis")
+        log_likelihood = scipy.special.xlogy(self.counts, predicted + _SMALLEST).sum()
+        return float(2 * (self.best_log_likelihood - log_likelihood))
+
+
+class SquaredError:
+    """The summed squared error between `observed` and `summary(run)`, each cell times its weight.
+
+    A cell that was not observed, given as NaN or masked, is left out.
+    """
+
+    def __init__(self, summary: Summary, observed: ArrayLike, weights: ArrayLike = 1) -> None:
+        self.summary, self.observed = summary, _observed("observed", observed)
+        try:
+            spread = np.broadcast_to(weights, self.observed.shape)
+        except ValueError as error:
+            raise ValueError(f"weights must fit the shape {self.observed.shape}") from error
+        self.weights = checks.floats("weights", spread.ravel(), "cells", low=0)
+
+    def __call__(self, run: Any) -> float:
+        return float(self.weights @ _squared_errors(self.summary(run), self.observed).ravel())
+
+
+class VarianceExplained:
+    """Johansen & Palmeri's objective: the variance explained, summed over several sets of data.
+
+    `observed` is a list of arrays, and `summary(run)` a list to match. The loss is the variance
+    left unexplained, so a perfect fit has 0.
+    """
+
+    def __init__(self, summary: Summary, observed: Sequence[ArrayLike]) -> None:
+        self.summary, self.observed = summary, [_observed("observed", part) for part in observed]
+        if not self.observed or any(np.nanmin(part) == np.nanmax(part) for part in self.observed):
+            raise ValueError("observed must be a list of arrays, each with values that vary")
+        self.totals = np.array([np.nansum((x - np.nanmean(x)) ** 2) for x in self.observed])
+
+    def __call__(self, run: Any) -> float:
+        return float((1 - self.explained(run)).sum())
+
+    def explained(self, run: Any) -> Floats:
+        """The proportion of variance explained in each set of data."""
+        predicted = self.summary(run)
+        checks.one_each("summary", predicted, len(self.observed), "array of observed")
+        errors = [part.sum() for part in map(_squared_errors, predicted, self.observed)]
+        return 1 - np.array(errors) / self.totals
+
+
+def _floats(values: Any) -> Floats:
+    if isinstance(values, np.ma.MaskedArray):
+        values = values.astype(float).filled(np.nan)
+    return np.array(values, dtype=float, ndmin=1)
+
+
+def _observed(name: str, values: ArrayLike) -> Floats:
+    try:
+        array = _floats(values)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} must be an array of numbers") from error
+    if np.isinf(array).any() or np.isnan(array).all():
+        raise ValueError(f"{name} must hold finite numbers")
+    return array
+
+
+def _predicted(values: Any, observed: Floats) -> Floats:
+    predicted = _floats(values)
+    if predicted.shape != observed.shape:
+        raise ValueError(f"summary must give the shape {observed.shape}, not {predicted.shape}")
+    return predicted
+
+
+def _squared_errors(values: Any, observed: Floats) -> Floats:
+    return np.where(np.isnan(observed), 0, (_predicted(values, observed) - observed) ** 2)
