@@ -11,7 +11,7 @@ import pytest
 
 PACKAGE = Path(__file__).parents[1] / "catmodels"
 LAYERS = [
-    {"checks", "data", "datasets", "experiment", "reading", "trials"},
+    {"checks", "data", "datasets", "experiment", "reading", "real_runs", "tables", "trials"},
     {"models"},
     {"fitting", "patterns", "scaling", "summaries"},
     {"studies"},
