@@ -102,17 +102,16 @@ def _gather(source: Any, columns: dict[str, str], encoding: str) -> Table:
     if columns.get("participant") == "participant" and path and path.is_dir():
         optional.add("participant")
     table = Table(columns | {"block": "block", "item": "item"}, optional)
-    if path is None:
+    if isinstance(source, pd.DataFrame):
         table.add_frame(source)
-    else:
+    elif path:
         table.add_path(path, encoding)
     return table
 
 
 def _frame_column(frame: pd.DataFrame, name: str) -> pd.Series | pd.Index:
-    for column in [*frame.columns, *frame.index.names]:
-        if tidy(column).casefold() == tidy(name).casefold():
-            break
+    names: list[Any] = [*frame.columns, *frame.index.names]
+    column = next(n for n in names if tidy(n).casefold() == tidy(name).casefold())
     return frame[column] if column in frame.columns else frame.index.get_level_values(column)
 
 
@@ -127,7 +126,7 @@ def _meaning(text: str) -> Any:
 
 def _each(cells: pd.Series, function: Any, dtype: type = bool) -> pd.Series:
     """Apply a function to a column, calling it once for each distinct text."""
-    results = np.array([function(text) for text in cells.cat.categories], dtype)
+    results: np.ndarray = np.array([function(text) for text in cells.cat.categories], dtype)
     return pd.Series(results[cells.cat.codes], cells.index)
 
 
@@ -143,7 +142,9 @@ def _trial_rows(table: Table, axes: list[str]) -> tuple[Integers, pd.DataFrame]:
     for role in (axes[0], "category"):
         name = tidy(table.columns[role]).casefold()
         is_header &= _each(table.column(role), lambda text, name=name: text.casefold() == name)
-    is_trial = ~no_stimulus & ~is_header
+    is_total = blank["category"] & blank.get("response", True)
+    is_total &= "participant" in blank and ~table.column("participant").duplicated(keep=False)
+    is_trial = ~no_stimulus & ~is_header & ~is_total
     if not is_trial.any():
         raise ValueError(f"source has no trials: no row gives {[table.columns[a] for a in axes]}")
 
@@ -162,7 +163,10 @@ def _trial_rows(table: Table, axes: list[str]) -> tuple[Integers, pd.DataFrame]:
 
     others = np.flatnonzero(~is_trial)
     sheets, numbers = table.locate(others)
-    reasons = np.where(is_header[~is_trial], "repeated header", "no stimulus").tolist()
+    kinds = np.array(
+        ["no stimulus", "repeated header", "lone row, no category or response"], object
+    )
+    reasons = kinds[np.select([no_stimulus, is_header], [0, 1], 2)[others]]
     skipped = zip([table.sheet_names[s] for s in sheets], numbers, reasons, strict=True)
     report = pd.DataFrame([*table.skipped, *skipped], columns=["file", "row", "reason"])
     return np.flatnonzero(is_trial), report.astype({"row": "Int64"})

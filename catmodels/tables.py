@@ -56,8 +56,8 @@ class Table:
         cells = np.frombuffer(self._cells, np.intc).reshape(-1, len(self.columns))
         codes, used = pd.factorize(cells[:, list(self.columns).index(role)])
         texts = list(self._codes)
-        merged, distinct = pd.factorize(pd.Index([tidy(texts[code]) for code in used], object))
-        return pd.Series(pd.Categorical.from_codes(merged[codes], distinct))
+        merged, distinct = pd.factorize(np.array([tidy(texts[code]) for code in used], object))
+        return pd.Series(pd.Categorical.from_codes(merged[codes], pd.Index(distinct)))
 
     def locate(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the sheet of each row, and the row's number in that sheet."""
@@ -68,9 +68,9 @@ class Table:
     def refuse(self, faulty: pd.Series, role: str, problem: str) -> None:
         """Raise a ValueError for the first faulty cell of a column, if there is one."""
         if faulty.any():
-            row = faulty.idxmax()
+            row = faulty.index.to_numpy()[faulty.argmax()]
             sheet, number = self.locate(np.array(row))
-            text = self.column(role).iloc[int(row)][:60]
+            text = self.column(role).iloc[row][:60]
             raise ValueError(
                 f"{self.sheet_names[sheet]}, row {number}, column {self.columns[role]!r}: "
                 f"{repr(text) if text else 'a blank cell'} {problem}"

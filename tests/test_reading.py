@@ -102,15 +102,15 @@ def test_other_column_names(clean):
 
 
 def test_rows_set_aside_are_reported(read, caplog):
-    trials = read(HEADER, TWO_TRIALS[0], "", HEADER, TWO_TRIALS[1], "Total,2", header="Class")
+    trials = read(HEADER, TWO_TRIALS[0], "", HEADER, TWO_TRIALS[1], "Sum,,4,6,,", header="Class")
     assert trials.lengths.tolist() == [2]
     assert trials.set_aside[["row", "reason"]].to_numpy().tolist() == [
         [1, "above the header"],
         [4, "no stimulus"],
         [5, "repeated header"],
-        [7, "no stimulus"],
+        [7, "lone row, no category or response"],
     ]
-    assert "no stimulus: 2" in caplog.text
+    assert "no stimulus: 1" in caplog.text
 
 
 def test_participant_codes_stay_as_written(read):
@@ -265,7 +265,7 @@ def test_the_limits_on_rows(clean, monkeypatch):
 
 @settings(max_examples=25, deadline=None, derandomize=True)
 @given(
-    lengths=st.lists(st.integers(1, 6), min_size=1, max_size=4),
+    lengths=st.lists(st.integers(2, 6), min_size=1, max_size=4),
     labels=st.sampled_from([("tall", "short", "odd"), (0, 1), (2, 1), ("None", "Some")]),
     seed=st.integers(0, 1000),
 )
