@@ -1,0 +1,29 @@
+"""Erickson & Kruschke (1998): a rule with two exceptions, on a 10 by 10 grid of rectangles.
+
+`extrapolation` is their Experiment 1 and `frequency` their Experiment 2. To fit any model to what
+survives of either, use `fit(model, study.trials(8), study.objective())`.
+"""
+
+from catmodels.studies.erickson_kruschke import extrapolation, frequency
+from catmodels.studies.erickson_kruschke.grid import (
+    CELLS,
+    LABELS,
+    NODES,
+    alcove,
+    atrium,
+    scaled,
+)
+from catmodels.studies.erickson_kruschke.responses import landmarks, learning_curves
+
+__all__ = [
+    "CELLS",
+    "LABELS",
+    "NODES",
+    "alcove",
+    "atrium",
+    "extrapolation",
+    "frequency",
+    "landmarks",
+    "learning_curves",
+    "scaled",
+]
