@@ -3,7 +3,7 @@
 Figures and sliders load separately, with `from catmodels import plots, widgets`.
 """
 
-from catmodels import datasets, studies, summaries
+from catmodels import datasets, patterns, studies, summaries
 from catmodels.experiment import Experiment
 from catmodels.fitting.comparison import compare, compare_participants, held_out_likelihood
 from catmodels.fitting.fitter import Fit, fit
@@ -54,6 +54,7 @@ __all__ = [
     "nosofsky_1994_design",
     "nosofsky_1994_runs",
     "parameter",
+    "patterns",
     "profile",
     "read_trials",
     "recover_models",

@@ -78,6 +78,11 @@ class Experiment:
             f"blocks: {self.blocks}, test blocks: {len(self.test_after)})"
         )
 
+    @property
+    def block_sizes(self) -> Integers:
+        """The number of training trials in each block."""
+        return self._showings().sum(axis=1)
+
     def _showings(self) -> Integers:
         """How often each item is trained in each block: (blocks, items)."""
         table = checks.integers("frequencies", np.atleast_2d(self.frequencies), "blocks, items")

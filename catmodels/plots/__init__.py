@@ -1,8 +1,21 @@
 """Figures and tables for notebooks. Importing this gives matplotlib the book's style."""
 
 from catmodels.plots.display import show, source, table
+from catmodels.plots.stimuli_binary import FACE_FEATURES, ROCKET_FEATURES, draw_face, draw_rocket
+from catmodels.plots.stimuli_rectangles import draw_rectangle
 from catmodels.plots.style import COLOURS, use_style
 
-__all__ = ["COLOURS", "show", "source", "table", "use_style"]
+__all__ = [
+    "COLOURS",
+    "FACE_FEATURES",
+    "ROCKET_FEATURES",
+    "draw_face",
+    "draw_rectangle",
+    "draw_rocket",
+    "show",
+    "source",
+    "table",
+    "use_style",
+]
 
 use_style()

@@ -1,0 +1,79 @@
+"""The three experiments of Johansen & Palmeri (2002).
+
+Experiment 1 is the published 5-4 structure. The structures of Experiments 2 and 3 are solved from
+the paper's text. Stimuli are coded 1 and 2, as in the paper.
+"""
+
+from functools import cache
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from catmodels import checks, datasets, summaries
+from catmodels.experiment import Experiment
+from catmodels.models.run import Run
+from catmodels.patterns import PatternExperiment
+from catmodels.trials import NONE, Trials
+
+DIMENSIONS = ("d1", "d2", "d3", "d4")
+_TEST_AFTER = {1: (2, 4, 8, 16, 24, 32), 2: (4, 6, 8, 12, 16, 32), 3: (4, 8, 12, 16, 24, 32)}
+_RULE_PATTERNS = {1: ("AABBB", "BBABA"), 2: ("BBAA", "AABB"), 3: ("BBAA", "AABB")}
+_EXEMPLAR_PATTERNS = {1: ("ABBBA",), 2: ("ABAB", "BABA"), 3: ("ABBA", "BAAB")}
+
+
+@cache
+def experiment(number: int) -> PatternExperiment:
+    """Experiment 1, 2 or 3: 32 training blocks, and six test blocks of all 16 stimuli.
+
+    Its `rule_patterns` are those of dimensions 1 and 3, in that order. For a shorter schedule, use
+    `dataclasses.replace(experiment(1), blocks=8, test_after=(2, 4, 8))`.
+    """
+    table = _rows("jp2002-structures", number)
+    return PatternExperiment(
+        table[list(DIMENSIONS)],
+        table["category"].map({"A": 0, "B": 1}).fillna(NONE),
+        blocks=32,
+        test_after=_TEST_AFTER[number],
+        avoid_repeats=True,
+        names=tuple(table["item"]),
+        dimensions=DIMENSIONS,
+        labels=("A", "B"),
+        critical_items=tuple(table["item"][table["critical"] == 1]),
+        rule_patterns=_RULE_PATTERNS[number],
+        exemplar_patterns=_EXEMPLAR_PATTERNS[number],
+    )
+
+
+def landmarks(number: int) -> dict[str, float]:
+    """Numbers that the paper states for an experiment, such as "n_tested" and "n_kept"."""
+    table = _rows("landmarks", number).query("paper == 'jp2002'")
+    return dict(zip(table["measure"], table["value"].tolist(), strict=True))
+
+
+def annealing(number: int) -> float:
+    """The shift model's published annealing rate: all that survives of Table 7."""
+    return landmarks(number)["annealing_rate"]
+
+
+def five_four_means() -> pd.DataFrame:
+    """People's mean P(A) on Experiment 1's 16 items, with a column for each of five studies."""
+    return datasets.load("five-four-means").set_index("item").drop(columns="stimulus")
+
+
+def meets_criterion(source: Run | Trials, experiment: Experiment) -> NDArray[np.bool_]:
+    """Who made at most 25% errors in their last four training blocks. A miss is an error.
+
+    The paper analyses only these people: `trials.select(meets_criterion(trials, experiment))`.
+    """
+    correct = summaries.accuracy(source).filled(0)
+    taught = (source.trials if isinstance(source, Run) else source).categories != NONE
+    done = taught.cumsum(axis=1)
+    block_size = experiment.block_sizes[-1]
+    recent = taught & (done > done[:, -1:] - 4 * block_size)
+    return recent.any(axis=1) & (correct.sum(axis=1, where=recent) >= 0.75 * recent.sum(axis=1))
+
+
+def _rows(dataset: str, number: int) -> pd.DataFrame:
+    table = datasets.load(dataset)
+    return table[table["experiment"] == checks.count("number", number, high=3)]
