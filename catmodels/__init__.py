@@ -20,6 +20,7 @@ from catmodels.models.shift import ExemplarModel, PrototypeModel, RuleModel, Shi
 from catmodels.reading import read_trials
 from catmodels.real_runs import nosofsky_1994_design, nosofsky_1994_runs
 from catmodels.scaling import nonmetric_scaling
+from catmodels.sweep import sweep
 from catmodels.trials import Trials
 
 __all__ = [
@@ -63,4 +64,5 @@ __all__ = [
     "simulate_participants",
     "studies",
     "summaries",
+    "sweep",
 ]

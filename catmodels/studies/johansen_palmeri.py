@@ -4,19 +4,27 @@ Experiment 1 is the published 5-4 structure. The structures of Experiments 2 and
 the paper's text. Stimuli are coded 1 and 2, as in the paper.
 """
 
+from collections.abc import Mapping
+from dataclasses import replace
 from functools import cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from catmodels import checks, datasets, summaries
+from catmodels import checks, datasets, patterns, summaries
+from catmodels.checks import Floats
 from catmodels.experiment import Experiment
+from catmodels.fitting.fitter import Fit, fit
+from catmodels.fitting.objectives import VarianceExplained
 from catmodels.models.run import Run
+from catmodels.models.shift import ExemplarModel, PrototypeModel, RuleModel, Shift
 from catmodels.patterns import PatternExperiment
 from catmodels.trials import NONE, Trials
 
 DIMENSIONS = ("d1", "d2", "d3", "d4")
+MODELS = {"exemplar": ExemplarModel, "prototype": PrototypeModel, "rule": RuleModel, "shift": Shift}
 _TEST_AFTER = {1: (2, 4, 8, 16, 24, 32), 2: (4, 6, 8, 12, 16, 32), 3: (4, 8, 12, 16, 24, 32)}
 _RULE_PATTERNS = {1: ("AABBB", "BBABA"), 2: ("BBAA", "AABB"), 3: ("BBAA", "AABB")}
 _EXEMPLAR_PATTERNS = {1: ("ABBBA",), 2: ("ABAB", "BABA"), 3: ("ABBA", "BAAB")}
@@ -72,6 +80,70 @@ def meets_criterion(source: Run | Trials, experiment: Experiment) -> NDArray[np.
     block_size = experiment.block_sizes[-1]
     recent = taught & (done > done[:, -1:] - 4 * block_size)
     return recent.any(axis=1) & (correct.sum(axis=1, where=recent) >= 0.75 * recent.sum(axis=1))
+
+
+class TransferObjective(VarianceExplained):
+    """The paper's objective: variance explained in each test block's means and full patterns.
+
+    `parts` lists what is scored. A block's patterns are left out if nobody answered every transfer
+    item, and its means or patterns if they are all equal, which leaves no variance to explain.
+    """
+
+    def __init__(self, people: Run | Trials, experiment: Experiment) -> None:
+        self.experiment = experiment
+        observed = {k: v for k, v in self._measure(people).items() if pd.Series(v).nunique() > 1}
+        if not observed:
+            raise ValueError("people's test responses have no variance to explain")
+        self.parts = list(observed)
+        super().__init__(self._predict, list(observed.values()))
+
+    def _measure(self, source: Run | Trials) -> dict[tuple[str, int], Floats]:
+        blocks, p_a = patterns.answers(source, self.experiment)
+        tables = {
+            "means": patterns.mean_of(p_a),
+            "patterns": patterns.distribution_of(p_a[:, :, self.experiment.categories == NONE]),
+        }
+        return {(name, b): table[i] for name, table in tables.items() for i, b in enumerate(blocks)}
+
+    def _predict(self, run: Run) -> list[Floats]:
+        predicted = self._measure(run)
+        for _, block in set(self.parts) - set(predicted):
+            raise ValueError(f"run has no test after block {block}, as the people had")
+        return [predicted[part] for part in self.parts]
+
+
+def fit_models(
+    people: Trials,
+    experiment: Experiment,
+    models: Mapping[str, Any] = MODELS,
+    *,
+    n_learners: int = 200,
+    seed: int = 0,
+    **options: Any,
+) -> dict[str, Fit]:
+    """Fit each named model to a group's test blocks, by `TransferObjective`.
+
+    The models get fresh orders, on the schedule that the people had. The paper used 800 learners.
+    `options`, such as `effort`, go to `fit`. Nobody is excluded here: see `meets_criterion`.
+    """
+    objective = TransferObjective(people, experiment)
+    tested = sorted({block for _, block in objective.parts})
+    blocks = max(1, *tested) if np.ndim(experiment.frequencies) < 2 else experiment.blocks
+    schedule = replace(experiment, blocks=blocks, test_after=tested, test_size=None)
+    trials = schedule.trials(n_learners, seed)
+    return {k: fit(model, trials, objective, seed=seed, **options) for k, model in models.items()}
+
+
+def variance_explained(fits: Mapping[str, Fit]) -> pd.DataFrame:
+    """Figs. 9, 12 and 15, from `fit_models`: a row per measure and block, a column per model."""
+    columns = {}
+    for name, result in fits.items():
+        objective = result.problem.terms[0][0]
+        if not isinstance(objective, TransferObjective):
+            raise ValueError("fits must come from fit_models")
+        index = pd.MultiIndex.from_tuples(objective.parts, names=["measure", "block"])
+        columns[name] = pd.Series(objective.explained(result.run), index)
+    return pd.DataFrame(columns)
 
 
 def _rows(dataset: str, number: int) -> pd.DataFrame:

@@ -1,0 +1,59 @@
+"""Run a model under many parameter sets, and keep a summary of each."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from catmodels import checks
+from catmodels.models.base import Model
+from catmodels.models.run import Run
+from catmodels.trials import Trials
+
+MAX_SETS = 1_000_000
+_CHUNK = 2**18  # probabilities held at once
+
+
+def sweep(
+    model: Model | type[Model],
+    trials: Trials,
+    values: Mapping[str, Any] | pd.DataFrame,
+    summary: Callable[[Run], Any],
+) -> pd.DataFrame:
+    """A table with a row per parameter set: its values, `diverged`, and `summary(run)`.
+
+    `values` is a dict of lists, by parameter name, and every combination is tried. Or it is a
+    DataFrame with a row for each set. Other parameters keep `model`'s values.
+
+    `summary` gives a dict or Series, whose keys become columns, or one value, called "summary".
+    A set whose learning diverged has missing values there.
+    """
+    model = model() if isinstance(model, type) else model
+    if not isinstance(model, Model) or not isinstance(trials, Trials) or not callable(summary):
+        raise ValueError("sweep needs a model, a Trials, values, and a summary function")
+    sets = values.reset_index(drop=True) if isinstance(values, pd.DataFrame) else _grid(values)
+    checks.count("the number of sets in values", len(sets), high=MAX_SETS)
+    columns = {str(name): np.array(column.tolist()) for name, column in sets.items()}
+    step = max(1, _CHUNK // (trials.categories.size * trials.n_categories))
+    rows = {}
+    for start in range(0, len(sets), step):
+        chunk = {name: column[start : start + step] for name, column in columns.items()}
+        for i, probabilities in enumerate(model.simulate_sets(trials, chunk), start):
+            if not np.isnan(probabilities[0, 0, 0]):
+                result = summary(Run(trials, probabilities))
+                is_row = isinstance(result, Mapping | pd.Series)
+                rows[i] = dict(result.items()) if is_row else {"summary": result}
+    results = pd.DataFrame(list(rows.values()), index=list(rows))
+    for name in results.columns.intersection([*columns, "diverged"]):
+        raise ValueError(f"summary cannot give a value called {name!r}: that names a column")
+    return sets.assign(diverged=~sets.index.isin(results.index)).join(results)
+
+
+def _grid(values: Mapping[str, Any]) -> pd.DataFrame:
+    if not isinstance(values, Mapping) or not values or 0 in map(np.ndim, values.values()):
+        raise ValueError("values must be a dict of lists, by parameter name, or a DataFrame")
+    sizes = [len(column) for column in values.values()]
+    checks.count("the number of sets in values", np.prod(sizes, dtype=float), high=MAX_SETS)
+    picks = zip(values.items(), np.indices(sizes).reshape(len(sizes), -1), strict=True)
+    return pd.DataFrame({name: pd.Series(list(x)).to_numpy()[pick] for (name, x), pick in picks})
