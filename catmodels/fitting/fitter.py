@@ -132,7 +132,7 @@ def fit(
 def solve(problem: Problem, space: Space, effort: float, seed: int, bar: Any = None) -> Fit:
     """Search the space once for each combination of choices, and keep the best."""
     effort, seed = check_search(effort, seed)
-    n_points, n_starts = math.ceil(effort * 64 * space.width), max(2, round(effort * 6))
+    cheap = problem.is_cheap(space.model)
     ends = []
     for variant in space.variants():
 
@@ -141,7 +141,7 @@ def solve(problem: Problem, space: Space, effort: float, seed: int, bar: Any = N
                 bar.update(len(points))
             return problem.losses(variant, space.values(points), len(points))
 
-        found = search(losses, space.point_of(variant), n_points, n_starts, seed)
+        found = search(losses, space.point_of(variant), effort, cheap, seed)
         ends += [(float(loss), variant, point) for loss, point in found if loss < math.inf]
     if not ends:
         raise DivergenceError("the model diverged or gave NaN at every point; check the bounds")

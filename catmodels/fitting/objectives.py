@@ -120,7 +120,7 @@ class VarianceExplained:
 
 def _floats(values: Any) -> Floats:
     if isinstance(values, np.ma.MaskedArray):
-        values = values.astype(float).filled(np.nan)
+        values = np.ma.filled(values.astype(float), np.nan)
     return np.array(values, dtype=float, ndmin=1)
 
 

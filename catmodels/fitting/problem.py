@@ -14,6 +14,7 @@ from catmodels.models.run import Run
 from catmodels.trials import Trials
 
 _BATCH = 2**17  # probabilities held at once: few enough to stay in the processor's cache
+_ONE_PERSON = 2000  # trials
 
 
 def simulate(model: Any, trials: Trials | list[Trials]) -> Any:
@@ -64,6 +65,11 @@ class Problem:
                     except (DivergenceError, ArithmeticError):
                         total[i] = math.inf
         return np.where(np.isfinite(total), total, math.inf)
+
+    def is_cheap(self, model: Any) -> bool:
+        """Whether a parameter set takes mere microseconds, as for one person's likelihood."""
+        n_trials = sum(group.categories.size for group in self.groups)
+        return self.by_trial and is_compiled(model) and n_trials <= _ONE_PERSON
 
     def log_likelihood(self, loss: float) -> float:
         """The log-likelihood that a loss amounts to, if the objectives are all of one kind."""
