@@ -28,7 +28,9 @@ _NOTHING = np.zeros((1, 0, 0))
 class Network(Model):
     """A model with a layer of nodes that stimuli excite by similarity."""
 
-    initial_attention: Any = array_setting("dimensions", low=0)
+    initial_attention: Any = array_setting(
+        "dimensions", low=0, search=Range(0, 1, free=False, shares="dimensions")
+    )
     nodes: Any = array_setting("nodes, dimensions")
     distance_power: float = parameter(1, Range(0.5, 3, free=False), low=0.01)
     similarity_power: float = parameter(1, Range(0.5, 3, free=False), low=0.01)
@@ -134,7 +136,9 @@ class Network(Model):
         """As `Model.simulate_sets`, with all the sets in one call of the kernel."""
         columns = self._columns(values)
         about = {name: self.__dataclass_fields__[name].metadata for name in columns}
-        if not all("limits" in about[name] and name in Parameters._fields for name in columns):
+        plain = all("limits" in about[name] and name in Parameters._fields for name in columns)
+        # A reader's subclass may do more in `simulate` than the kernel knows of.
+        if not plain or not type(self).simulate.__module__.startswith("catmodels."):
             return super().simulate_sets(trials, values)
         for name, column in columns.items():
             for extreme in (column.min(), column.max()):
