@@ -140,6 +140,8 @@ def search_space(
     options = {name: tuple(values) for name, values in (choices or {}).items()}
     ranges = {entry.name: entry.metadata.get("search") for entry in fields(model)}
     if free is None:
+        if not (any(ranges.values()) or bounds or options):
+            raise ValueError("the model has no search ranges, so give bounds={name: (low, high)}")
         free = [k for k, v in ranges.items() if v and v.free and k not in {*fixed, *options}]
     names = list(dict.fromkeys([*([free] if isinstance(free, str) else free), *bounds]))
     named = [*names, *fixed, *options]
@@ -158,8 +160,6 @@ def search_space(
         raise ValueError("choices must give at least one value for each name")
     names = [name for name in names if name not in options]
     axes = tuple(_axis(model, name, ranges[name], bounds.get(name), trials) for name in names)
-    if not axes and not options and not any(ranges.values()) and not fixed:
-        raise ValueError("the model declares no search ranges, so give bounds={name: (low, high)}")
     space = Space(model, axes, options)
     for variant, corner in product(space.variants(), (0.0, 1.0)):
         space.model_at(variant, np.full(space.width, corner))  # the model checks its own limits
