@@ -45,6 +45,7 @@ class RuleModule(Model):
     def _keep_rules(self, name: str, check: Any) -> None:
         value = getattr(self, name)
         if np.iterable(value):
+            value = list(value)
             if len(value) == 0 or (len(value) > 1 and not isinstance(self, ATRIUM)):
                 raise ValueError(f"{name} must name one rule or, in ATRIUM, several")
             self._keep(name, tuple(check(name, entry) for entry in value))

@@ -1,44 +1,49 @@
 """The models' equations, one function each. Numbers are those of Erickson & Kruschke (1998).
 
-Each is written for one learner. `where(condition, a, b)` means "a if condition else b".
+Each is written for one learner. `where(condition, a, b)` means "a if condition else b", and
+`spread` only says how a lone learner's nodes are laid out in memory.
 """
 
 from math import exp
 
 from catmodels.checks import Floats
-from catmodels.models.lanes import equation, where
+from catmodels.models.lanes import equation, every, pooled, power, where
 
 FAR = 1e300  # a cap that keeps a distant stimulus from turning 0 x infinity into NaN
 
 
 @equation
-def gap(a: float, b: float, r: float) -> float:
-    """|a - b|^r, the difference on one dimension."""
-    return min(abs(a - b) ** r, FAR)
-
-
-@equation
-def summed_gaps(node: Floats, stimulus: Floats, attention: Floats, r: float) -> float:
-    """The attention-weighted distance from a node to a stimulus, to the power r."""
-    total = 0.0
+def measure_gaps(nodes: Floats, stimulus: Floats, r: float, gaps: Floats) -> None:
+    """|h - x|^r, on each dimension i for each node j."""
     for i in range(len(stimulus)):
-        total += attention[i] * gap(node[i], stimulus[i], r)
-    return total
+        x = stimulus[i]
+        for j in range(gaps.shape[1]):
+            gaps[i, j] = min(power(abs(nodes[i, j] - x), r), FAR)
 
 
 @equation
-def log_similarity(gaps: float, c: float, q_over_r: float) -> float:
+def sum_gaps(gaps: Floats, attention: Floats, sums: Floats) -> None:
+    """Each node's attention-weighted distance from the stimulus, to the power r."""
+    own = attention.shape[1] > 1  # a column of attention for each node, or one for all
+    sums[:] = 0.0
+    for i in range(len(gaps)):
+        for j in range(len(sums)):
+            sums[j] += attention[i, j * own] * gaps[i, j]
+
+
+@equation
+def log_similarity(summed_gaps: float, c: float, q_over_r: float) -> float:
     """Eqs. 3 and 17: similarity is exp(-c d^q), where d^r is the summed gaps."""
-    return -c * min(gaps**q_over_r, FAR)
+    return -c * min(power(summed_gaps, q_over_r), FAR)
 
 
 @equation
-def weighted_sum(weights: Floats, activations: Floats) -> float:
+def weighted_sum(weights: Floats, activations: Floats, spread: bool = False) -> float:
     """Eqs. 2 and 4: the input to one output node."""
     total = 0.0
     for j in range(len(activations)):
         total += weights[j] * activations[j]
-    return total
+    return pooled(total, spread)
 
 
 @equation
@@ -50,8 +55,9 @@ def softmax(outputs: Floats, decisiveness: float, probabilities: Floats) -> None
     for k in range(len(outputs)):
         probabilities[k] = exp(decisiveness * (outputs[k] - largest))
         total += probabilities[k]
+    scale = 1.0 / total
     for k in range(len(outputs)):
-        probabilities[k] /= total
+        probabilities[k] *= scale
 
 
 @equation
@@ -71,30 +77,44 @@ def delta_rule(weights: Floats, errors: Floats, activations: Floats, rate: float
 
 
 @equation
-def blame(weights: Floats, errors: Floats, j: int) -> float:
-    """The inner sum of Eq. 14: the error passed back to node j."""
-    total = 0.0
+def pass_back(weights: Floats, errors: Floats, blame: Floats) -> None:
+    """The inner sum of Eq. 14: the error that each node is to blame for."""
+    blame[:] = 0.0
     for k in range(len(errors)):
-        total += errors[k] * weights[k, j]
-    return total
+        error = errors[k]
+        for j in range(len(blame)):
+            blame[j] += error * weights[k, j]
 
 
 @equation
-def similarity_slope(similarity: float, gaps: float, c: float, q_over_r: float) -> float:
+def similarity_slope(similarity: float, summed_gaps: float, c: float, q_over_r: float) -> float:
     """How fast similarity falls as the summed gaps grow. With r = q this is c x similarity."""
-    return similarity * c * q_over_r * min(gaps ** (q_over_r - 1.0), FAR)
+    return similarity * c * q_over_r * min(power(summed_gaps, q_over_r - 1.0), FAR)
 
 
 @equation
-def clip(attention: Floats, normalize: bool) -> None:
-    """Keep attention from going below 0 and, if asked, make it sum to 1."""
+def shift_attention(attention: Floats, pull: Floats, gaps: Floats, spread: bool) -> None:
+    """The outer sum of Eq. 14: each node pulls attention off the dimensions where it differs."""
+    for i in range(len(gaps)):
+        if attention.shape[1] == 1:
+            attention[i, 0] -= weighted_sum(gaps[i], pull, spread)
+        else:
+            for j in range(len(pull)):
+                attention[i, j] -= gaps[i, j] * pull[j]
+
+
+@equation
+def clip(attention: Floats, before: Floats, normalize: float) -> None:
+    """Keep attention from going below 0. To normalize, make it sum to 1, or if all of it would be
+    0 leave it as it was before."""
     total = 0.0
     for i in range(len(attention)):
         attention[i] = max(attention[i], 0.0)
         total += attention[i]
-    divisor = where(normalize * (total > 0.0), total, 1.0)
-    for i in range(len(attention)):
-        attention[i] /= divisor
+    if not every(normalize == 0):
+        for i in range(len(attention)):
+            normalized = where(total == 0, before[i], attention[i] / total)
+            attention[i] = where(normalize, normalized, attention[i])
 
 
 @equation
@@ -120,7 +140,8 @@ def rule_nodes(value: float, boundary: float, gain: float, sides: Floats) -> Non
 @equation
 def boundary_step(weights: Floats, errors: Floats, sides: Floats, gain: float) -> float:
     """Our extension: the way downhill for a rule's boundary, by the chain rule through Eq. 1."""
-    return (blame(weights, errors, 0) - blame(weights, errors, 1)) * gain * sides[0] * sides[1]
+    small, large = weighted_sum(weights[:, 0], errors), weighted_sum(weights[:, 1], errors)
+    return (small - large) * gain * sides[0] * sides[1]
 
 
 @equation

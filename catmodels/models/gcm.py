@@ -17,21 +17,20 @@ from catmodels.models.run import Run
 from catmodels.trials import MAX_CATEGORIES, NONE, Trials
 
 Metric = tuple[Floats, float, float, float]  # attention, c, r and q
-
-
-@equation
-def _compare(stimulus: Floats, exemplars: Floats, metric: Metric, into: Floats) -> None:
-    attention, c, r, q = metric
-    for j in range(len(exemplars)):
-        gaps = eq.summed_gaps(exemplars[j], stimulus, attention, r)
-        into[j] = max(eq.log_similarity(gaps, c, q / r), -eq.FAR)
+_BATCH = 256  # trials compared at once, which bounds memory
 
 
 @kernel
-def _compare_all(stimuli: Floats, exemplars: Floats, metric: Metric) -> Floats:
+def _compare(stimuli: Floats, exemplars: Floats, metric: Metric) -> Floats:
+    """The logarithm of each stimulus's similarity to each exemplar."""
+    attention, c, r, q = metric
+    nodes, gaps = exemplars.T.copy(), np.empty(exemplars.T.shape)
     result = np.empty((len(stimuli), len(exemplars)))
-    for n in range(len(stimuli)):
-        _compare(stimuli[n], exemplars, metric, result[n])
+    for n, row in enumerate(result):
+        eq.measure_gaps(nodes, stimuli[n], r, gaps)
+        eq.sum_gaps(gaps, attention[:, None], row)
+        for j in range(len(row)):
+            row[j] = max(eq.log_similarity(row[j], c, q / r), -eq.FAR)
     return result
 
 
@@ -39,7 +38,7 @@ def _log_similarity(stimuli: ArrayLike, exemplars: ArrayLike, model: "GCM") -> F
     rows = checks.floats("stimuli", stimuli, "stimuli, dimensions")
     columns = checks.floats("exemplars", exemplars, "exemplars, dimensions")
     checks.one_each("each of stimuli", rows[0], columns.shape[1], "dimension of the exemplars")
-    return _compare_all(rows, columns, model._metric(rows.shape[1]))
+    return _compare(rows, columns, model._metric(rows.shape[1]))
 
 
 def distance(
@@ -110,12 +109,12 @@ def _context_trials(
 ) -> Floats:
     """Answer each trial from memory and, if it has feedback, strengthen its exemplar."""
     probabilities = np.empty((*categories.shape, len(bias)))
-    log_similarity = np.empty(exemplars.shape[1])
     for learner in range(len(stimuli)):
         own, strengths = exemplars[learner % len(exemplars)], start.copy()
         for t, stimulus in enumerate(stimuli[learner]):
-            _compare(stimulus, own, metric, log_similarity)
-            context_rule(log_similarity, strengths, bias, gamma, probabilities[learner, t])
+            if t % _BATCH == 0:
+                ahead = _compare(stimuli[learner, t : t + _BATCH], own, metric)
+            context_rule(ahead[t % _BATCH], strengths, bias, gamma, probabilities[learner, t])
             if categories[learner, t] != NONE:
                 for j in range(len(own)):
                     if np.array_equal(own[j], stimulus):
@@ -189,9 +188,11 @@ class GCM(Model):
     ) -> Floats:
         bias = np.array(self.bias or np.ones(len(strengths)))
         checks.one_each("bias", bias, len(strengths), "category")
-        arrays = map(checks.read_only, (stimuli, categories, exemplars, strengths))
+        stimuli, categories, exemplars = map(checks.read_only, (stimuli, categories, exemplars))
         metric = self._metric(stimuli.shape[2])
-        return _context_trials(*arrays, metric, bias, self.response_scaling)
+        return _context_trials(
+            stimuli, categories, exemplars, strengths, metric, bias, self.response_scaling
+        )
 
     def _metric(self, n_dimensions: int) -> Metric:
         attention = np.array(self.attention or np.full(n_dimensions, 1 / n_dimensions))

@@ -9,18 +9,19 @@ from math import exp, log
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba.np.unsafe.ndarray import to_fixed_tuple
 
 from catmodels.checks import Floats, Integers
 from catmodels.models import equations as eq
 from catmodels.models.lanes import (
     WIDTH,
+    aligned_zeros,
     as_lanes,
     equation,
     every,
     helper,
     kernel,
     read,
+    to_fixed_tuple,
     where,
     write,
     zeros,
@@ -65,9 +66,9 @@ class Inputs(NamedTuple):
     stimuli: Floats  # (learners, trials, dimensions)
     categories: Integers  # (learners, trials, 1)
     lengths: Integers  # (learners,)
-    nodes: Floats  # (learners, nodes, dimensions)
+    nodes: Floats  # (learners, dimensions, nodes)
     n_nodes: Integers  # (learners,)
-    attention: Floats  # (learners, 1 or nodes, dimensions)
+    attention: Floats  # (learners, dimensions, 1 or nodes)
     rule_axes: Floats  # (learners, rules, dimensions): 1 on the rule's dimension
     boundaries: Floats  # (learners, 1, rules)
     uniforms: Floats  # (learners, trials, 1) for a stochastic gate, or no trials
@@ -89,35 +90,37 @@ class Outputs(NamedTuple):
 class Exemplars(NamedTuple):
     """The exemplar module's state."""
 
-    nodes: Floats
+    nodes: Floats  # (dimensions, nodes)
     in_use: Floats  # 0 for the padding of a learner who has fewer nodes
-    attention: Floats  # one row, or a row for each node
-    weights: Floats
+    attention: Floats  # (dimensions, 1 or nodes)
+    weights: Floats  # (categories, nodes)
+    earlier_attention: Floats  # this and the next four are working space for one trial
     gaps: Floats
+    sums: Floats
     similarity: Floats
+    pull: Floats
+    spread: bool  # a lone learner, with an eighth of the nodes in each lane
 
 
 @equation
 def activate(module: Exemplars, stimulus: Floats, p: Parameters) -> None:
     """Excite each node by its similarity to the stimulus."""
     c, r, q = p.distance_scale * p.specificity, p.distance_power, p.similarity_power
-    own = len(module.attention) > 1
-    for j in range(len(module.similarity)):
-        module.gaps[j] = eq.summed_gaps(module.nodes[j], stimulus, module.attention[j * own], r)
-    for j in range(len(module.similarity)):
-        module.similarity[j] = module.in_use[j] * exp(eq.log_similarity(module.gaps[j], c, q / r))
+    eq.measure_gaps(module.nodes, stimulus, r, module.gaps)
+    eq.sum_gaps(module.gaps, module.attention, module.sums)
+    for j in range(len(module.sums)):
+        module.similarity[j] = eq.log_similarity(module.sums[j], c, q / r)
+    for j in range(len(module.sums)):
+        module.similarity[j] = module.in_use[j] * exp(module.similarity[j])
 
 
 @equation
-def answer(
-    weights: Floats, activations: Floats, p: Parameters, outputs: Floats, probabilities: Floats
-) -> float:
-    """Fill in a module's outputs and choice probabilities. Return the largest output's size."""
+def sum_outputs(weights: Floats, activations: Floats, outputs: Floats, spread: bool) -> float:
+    """Fill in a module's outputs, and return the size of the largest."""
     peak = 0.0
     for k in range(len(outputs)):
-        outputs[k] = eq.weighted_sum(weights[k], activations)
+        outputs[k] = eq.weighted_sum(weights[k], activations, spread)
         peak = max(peak, abs(outputs[k]))
-    eq.softmax(outputs, p.decisiveness, probabilities)
     return peak
 
 
@@ -131,18 +134,20 @@ def compare(outputs: Floats, category: float, p: Parameters, errors: Floats) -> 
 
 @equation
 def learn_attention(
-    module: Exemplars, stimulus: Floats, errors: Floats, rate: float, p: Parameters, taught: bool
+    module: Exemplars, errors: Floats, rate: float, p: Parameters, taught: bool
 ) -> None:
     """Eq. 14: attend less to the dimensions that part the stimulus from helpful nodes."""
     c, r, q = p.specificity, p.distance_power, p.similarity_power
-    own = len(module.attention) > 1
-    for j in range(len(module.similarity)):
-        slope = eq.similarity_slope(module.similarity[j], module.gaps[j], c, q / r)
-        step = rate * (eq.blame(module.weights, errors, j) * slope)
-        for i in range(len(stimulus)):
-            module.attention[j * own, i] -= step * eq.gap(module.nodes[j, i], stimulus[i], r)
-    for row in range(len(module.attention)):
-        eq.clip(module.attention[row], p.normalize_attention * taught)
+    eq.pass_back(module.weights, errors, module.pull)
+    for j in range(len(module.pull)):
+        slope = eq.similarity_slope(module.similarity[j], module.sums[j], c, q / r)
+        module.pull[j] = rate * (module.pull[j] * slope)
+    for index in np.ndindex(module.attention.shape):
+        module.earlier_attention[index] = module.attention[index]
+    eq.shift_attention(module.attention, module.pull, module.gaps, module.spread)
+    normalize = p.normalize_attention * taught
+    for j in range(module.attention.shape[1]):
+        eq.clip(module.attention[:, j], module.earlier_attention[:, j], normalize)
 
 
 @equation
@@ -157,7 +162,7 @@ def aim(target: Floats, attention: Floats, p: Parameters) -> None:
             most = max(most, attention[i])
         for i in range(len(target)):
             target[i] = attention[i] == most
-        eq.clip(target, 1.0)
+        eq.clip(target, attention, 1.0)
 
 
 @helper
@@ -167,14 +172,17 @@ def alcove_trials(given: Inputs, learners: Any, p: Parameters, out: Outputs, job
     module = new_exemplars(given, learners, n_categories)
     stimulus, category, peak = zeros(n_dimensions), zeros(1), zeros(1)
     outputs, errors, probabilities = zeros(n_categories), zeros(n_categories), zeros(n_categories)
-    target = load(given.attention, learners)[0]
+    attention, target = module.attention[:, 0], load(given.attention, learners)[:, 0]
     shifting, n_taught = not every(p.reallocation == 0), 0.0
 
     for t in range(largest(given.lengths, learners)):
         read(given.stimuli, learners, t, stimulus)
         read(given.categories, learners, t, category)
         activate(module, stimulus, p)
-        peak[0] = max(peak[0], answer(module.weights, module.similarity, p, outputs, probabilities))
+        peak[0] = max(
+            peak[0], sum_outputs(module.weights, module.similarity, outputs, module.spread)
+        )
+        eq.softmax(outputs, p.decisiveness, probabilities)
         write(out.probabilities, jobs, t, probabilities)
         write(out.attention, jobs, t, module.attention)
         write(out.weights, jobs, t, module.weights)
@@ -182,13 +190,13 @@ def alcove_trials(given: Inputs, learners: Any, p: Parameters, out: Outputs, job
         taught = category[0] > -1
         if every(taught == 0):
             continue
-        aim(target, module.attention[0], p)
+        aim(target, attention, p)
         compare(outputs, category[0], p, errors)
-        learn_attention(module, stimulus, errors, p.attention_rate, p, taught)
+        learn_attention(module, errors, p.attention_rate, p, taught)
         eq.delta_rule(module.weights, errors, module.similarity, p.association_rate)
         if shifting:
             share = taught * eq.annealed(p.reallocation, p.annealing, n_taught)
-            eq.reallocate(module.attention[0], target, share)
+            eq.reallocate(attention, target, share)
             n_taught += taught
 
     write(out.final_attention, jobs, 0, module.attention)
@@ -217,14 +225,16 @@ def atrium_trials(given: Inputs, learners: Any, p: Parameters, out: Outputs, job
 
         # Each module answers, and the gate shares out the response (Eqs. 1 to 6).
         activate(module, stimulus, p)
-        peak = answer(module.weights, module.similarity, p, outputs[0], answers[0])
+        peak = sum_outputs(module.weights, module.similarity, outputs[0], module.spread)
         peaks[0], claims[0] = max(peaks[0], peak), log_n_rules
         for m in range(n_rules):
             eq.rule_nodes(eq.weighted_sum(axes[m], stimulus), boundaries[m], p.rule_gain, sides[m])
-            peak = answer(rule_weights[m], sides[m], p, outputs[m + 1], answers[m + 1])
+            peak = sum_outputs(rule_weights[m], sides[m], outputs[m + 1], False)
             peaks[m + 1] = max(peaks[m + 1], peak)
-            gate_input = eq.weighted_sum(gate_weights[m], module.similarity)
+            gate_input = eq.weighted_sum(gate_weights[m], module.similarity, module.spread)
             claims[m + 1] = -(p.gate_gain * gate_input + p.gate_bias)
+        for m in range(n):
+            eq.softmax(outputs[m], p.decisiveness, answers[m])
         eq.softmax(claims, 1.0, shares)
         if stochastic:
             read(given.uniforms, learners, t, uniform)
@@ -255,7 +265,7 @@ def atrium_trials(given: Inputs, learners: Any, p: Parameters, out: Outputs, job
             eq.delta_rule(rule_weights[m], errors[m + 1], sides[m], p.rule_rate * weight)
             gate_errors[m] = shares[m + 1] - credit[m + 1]
         weight = learning[0] * p.exemplar_cost
-        learn_attention(module, stimulus, errors[0], p.attention_rate * weight, p, taught)
+        learn_attention(module, errors[0], p.attention_rate * weight, p, taught)
         eq.delta_rule(module.weights, errors[0], module.similarity, p.exemplar_rate * weight)
         eq.delta_rule(gate_weights, gate_errors, module.similarity, p.gate_rate * p.gate_gain)
 
@@ -275,7 +285,7 @@ def largest(counts: Integers, learners: Any) -> int:
 @helper
 def load(table: Floats, learners: Any) -> Floats:
     """Each learner's slice of a table, as lanes."""
-    loaded = np.empty((table.shape[1], table.shape[2], WIDTH))
+    loaded = aligned_zeros(table.shape[1:])
     for lane, learner in enumerate(learners):
         own = table[learner % len(table)]
         for index in np.ndindex(own.shape):
@@ -286,13 +296,16 @@ def load(table: Floats, learners: Any) -> Floats:
 @helper
 def new_exemplars(given: Inputs, learners: Any, n_categories: int) -> Exemplars:
     """An exemplar module that has learned nothing yet."""
-    n_used, in_use = largest(given.n_nodes, learners), np.zeros((given.nodes.shape[1], WIDTH))
-    for lane, learner in enumerate(learners):
-        for j in range(given.n_nodes[learner % len(given.n_nodes)]):
+    spread = len(given.nodes) > len(given.stimuli)
+    rows = to_fixed_tuple(np.arange(WIDTH), WIDTH) if spread else learners
+    n_used, in_use = largest(given.n_nodes, rows), aligned_zeros(given.nodes.shape[2:])
+    for lane, row in enumerate(rows):
+        for j in range(given.n_nodes[row % len(given.n_nodes)]):
             in_use[j, lane] = 1.0
-    nodes, attention = load(given.nodes, learners), load(given.attention, learners)
-    weights = zeros(n_categories, len(nodes))
-    return Exemplars(nodes, as_lanes(in_use), attention, weights, zeros(n_used), zeros(n_used))
+    nodes, attention = load(given.nodes, rows), load(given.attention, learners)
+    weights, earlier = zeros(n_categories, nodes.shape[1]), zeros(*attention.shape)
+    working = zeros(len(nodes), n_used), zeros(n_used), zeros(n_used), zeros(n_used)
+    return Exemplars(nodes, as_lanes(in_use), attention, weights, earlier, *working, spread)
 
 
 @helper

@@ -2,7 +2,7 @@
 
 Learning is a chain of small steps that each wait for the last, so a processor's vector units can
 help only across learners. Teaching numba this type lets the equations stay as they are in the
-papers, written for one learner. Lanes never mix: no result depends on a learner's neighbours.
+papers, written for one learner. Lanes mix only in `pooled`, which serves a lone learner.
 
 There is no psychology in this file. Comparisons give 1.0 or 0.0 in each lane, and `where` takes
 the place of `if`.
@@ -19,13 +19,16 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic, lower_cast, models, overload, register_model
+from numba.np.unsafe import ndarray as unsafe
 
 WIDTH = 8
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _COMPILED_FILES = ("lanes.py", "equations.py", "kernels.py")
 _SOURCE = b"".join((Path(__file__).parent / name).read_bytes() for name in _COMPILED_FILES)
+_compile: Any = numba.njit  # its published types leave out some options
 _INNER = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 _PLAIN = (types.Number, types.Boolean)
 _DOUBLES, _BITS = ir.VectorType(ir.DoubleType(), WIDTH), ir.VectorType(ir.IntType(64), WIDTH)
@@ -34,19 +37,19 @@ _DOUBLES, _BITS = ir.VectorType(ir.DoubleType(), WIDTH), ir.VectorType(ir.IntTyp
 def equation(function: Function) -> Function:
     """Compile a function into whichever kernel calls it. It may not create arrays."""
     # Counting references to each array and row would take nine tenths of the time.
-    return cast(Function, numba.njit(forceinline=True, _nrt=False, **_INNER)(function))
+    return cast(Function, _compile(forceinline=True, _nrt=False, **_INNER)(function))
 
 
 def helper(function: Function) -> Function:
     """Compile a function that kernels call, and that may create arrays."""
-    return cast(Function, numba.njit(_nrt=True, **_INNER)(function))
+    return cast(Function, _compile(_nrt=True, **_INNER)(function))
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and keep the result on disk."""
     # numba notices edits only to the kernel's own file, so name its cache after the others too.
     function.__qualname__ += "_" + hashlib.sha256(_SOURCE).hexdigest()[:8]
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    return cast(Function, _compile(cache=True, nogil=True, error_model="numpy")(function))
 
 
 class LanesType(types.Type):
@@ -123,6 +126,13 @@ def _all_set(builder: Any, condition: Any) -> Any:
     return builder.icmp_unsigned("==", mask, mask.type(2**WIDTH - 1))
 
 
+def _square_root(builder: Any, x: Any) -> Any:
+    kind = ir.FunctionType(_DOUBLES, [_DOUBLES])
+    root = cgutils.get_or_insert_function(builder.module, kind, f"llvm.sqrt.v{WIDTH}f64")
+    return builder.call(root, [x])
+
+
+_sqrt = _instruction(_square_root, LANES)
 where = _instruction(lambda ir, on, a, b: ir.select(_is_set(ir, on), a, b), LANES, LANES, LANES)
 every = _instruction(_all_set, LANES, result=types.boolean)
 get_lane = _instruction(ir.IRBuilder.extract_element, LANES, types.intp, result=types.float64)
@@ -132,15 +142,15 @@ _keep_fraction, _set_exponent = _on_bits("and_", 2**52 - 1), _on_bits("or_", (10
 
 _LN2_HIGH, _LN2_LOW = 0.693145751953125, 1.4286068203094173e-06  # their sum is ln 2
 _ROUNDER = 1.5 * 2.0**52 + 1023  # adding it leaves a biased whole number in the lowest bits
-_EXP_SERIES = tuple(1 / math.factorial(n) for n in range(12, -1, -1))
-_LOG_SERIES = tuple(2 / n for n in range(21, 0, -2))
+_EXP_SERIES = np.array([1 / math.factorial(n) for n in range(12, -1, -1)])
+_LOG_SERIES = 2 / np.arange(21, 0, -2)
 
 
 @equation
-def _polynomial(coefficients: tuple[float, ...], x: float) -> float:
+def _polynomial(coefficients: Any, x: float) -> float:
     total = coefficients[0]
-    for coefficient in coefficients[1:]:
-        total = total * x + coefficient
+    for n in range(1, len(coefficients)):
+        total = total * x + coefficients[n]
     return total
 
 
@@ -165,11 +175,13 @@ def _log(x: float) -> float:
 
 @helper
 def _any_power(x: float, y: float) -> float:
+    if every(abs(y) == 0.5):
+        return where(y > 0.0, _sqrt(x), where(x > 1e-300, 1.0 / _sqrt(x), 0.0))
     return where(y == 0.0, 1.0, where(x > 1e-300, _exp(y * _log(x)), 0.0))
 
 
 @equation
-def _power(x: float, y: float) -> float:
+def power(x: float, y: float) -> float:
     """x^y for x >= 0. Zero to a negative power is 0, which suits a gradient at a cusp."""
     if every(y == 1.0):
         return x
@@ -177,7 +189,7 @@ def _power(x: float, y: float) -> float:
         return x * x
     if every(y == 0.0):
         return 1.0
-    return _any_power(x, y)
+    return x**y
 
 
 _binary([operator.add, operator.iadd], _arithmetic("fadd"))
@@ -187,7 +199,7 @@ _binary([operator.truediv, operator.itruediv], _arithmetic("fdiv"))
 _binary([operator.eq], _comparison("=="))
 _binary([operator.lt], _comparison("<"))
 _binary([operator.gt], _comparison(">"))
-_binary([operator.pow], _power)
+_binary([operator.pow], _any_power)
 _binary([max], equation(lambda a, b: where(b > a, b, a)))
 _binary([min], equation(lambda a, b: where(b < a, b, a)))
 _unary(operator.neg, _instruction(ir.IRBuilder.fneg, LANES))
@@ -195,8 +207,7 @@ _unary(abs, _on_bits("and_", 2**63 - 1))
 _unary(math.exp, _exp)
 
 
-@intrinsic
-def as_lanes(typing_context: Any, array: Any) -> Any:
+def _as_lanes(typing_context: Any, array: Any) -> Any:
     """View an array whose last axis is WIDTH long as lanes."""
     result = types.Array(LANES, array.ndim - 1, "C", aligned=False)
 
@@ -206,8 +217,8 @@ def as_lanes(typing_context: Any, array: Any) -> Any:
         context.populate_array(
             view,
             data=builder.bitcast(source.data, view.data.type),
-            shape=numba.core.cgutils.unpack_tuple(builder, source.shape)[:-1],
-            strides=numba.core.cgutils.unpack_tuple(builder, source.strides)[:-1],
+            shape=cgutils.unpack_tuple(builder, source.shape)[:-1],
+            strides=cgutils.unpack_tuple(builder, source.strides)[:-1],
             itemsize=8 * WIDTH,
             meminfo=source.meminfo,
         )
@@ -217,10 +228,36 @@ def as_lanes(typing_context: Any, array: Any) -> Any:
     return result(array), emit
 
 
+as_lanes: Any = intrinsic(_as_lanes)
+to_fixed_tuple: Any = unsafe.to_fixed_tuple
+
+
+@helper
+def aligned_zeros(shape: tuple[int, ...]) -> Any:
+    """Plain zeros with WIDTH as a last axis, placed so that no lanes straddle a cache line."""
+    size = WIDTH
+    for length in shape:
+        size *= length
+    memory = np.zeros(size + WIDTH)
+    skip = -(np.int64(memory.ctypes.data) // 8) % WIDTH
+    return memory[skip : skip + size].reshape((*shape, WIDTH))
+
+
 @helper
 def zeros(*shape: int) -> Any:
     """An array of lanes, all 0."""
-    return as_lanes(np.zeros((*shape, WIDTH)))
+    return as_lanes(aligned_zeros(shape))
+
+
+@equation
+def pooled(value: float, spread: bool) -> float:
+    """Finish a sum over nodes, if one learner's nodes are `spread` over the lanes."""
+    if not spread:
+        return value
+    total = 0.0
+    for lane in range(WIDTH):
+        total += get_lane(value, lane)
+    return total
 
 
 @equation

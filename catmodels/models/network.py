@@ -69,9 +69,9 @@ class Network(Model):
         if not isinstance(trials, Trials):
             raise ValueError(f"trials must be a Trials, not {type(trials).__name__}")
         nodes, n_nodes = self._nodes(trials)
-        rows = nodes.shape[1] if self.attention_per_node else 1
-        attention = np.repeat(self._attention(trials)[:, None], rows, axis=1)
-        arrays = (trials.stimuli, trials.categories[..., None], trials.lengths, nodes, n_nodes)
+        columns = nodes.shape[1] if self.attention_per_node else 1
+        attention = np.repeat(self._attention(trials)[..., None], columns, axis=2)
+        arrays = (trials.stimuli, trials.categories[..., None], trials.lengths, nodes.mT, n_nodes)
         # Read-only throughout, since numba compiles afresh for each mix of array kinds.
         given = Inputs(*map(checks.read_only, (*arrays, attention, *self._rules(trials))))
 
@@ -98,7 +98,8 @@ class Network(Model):
                 )
         shapes += [(n_jobs, 1, sizes["attention"]), (n_jobs, 1, sizes["shares"])]
         out = Outputs(*map(np.zeros, shapes))
-        _share_out(type(self)._kernel, given, sets, out)
+        alone = n_jobs == 1 and columns == 1 and "weights" not in wanted and n_nodes[0] > 2 * WIDTH
+        _share_out(type(self)._kernel, _spread(given) if alone else given, sets, out)
         return given, out
 
     def _fields_of_run(self, trials: Trials, wanted: set[str]) -> tuple[dict[str, Any], Outputs]:
@@ -109,19 +110,23 @@ class Network(Model):
                     f"learning diverged for {diverged.sum()} of {trials.n_learners} learners; "
                     f"lower {rate} from {getattr(self, rate):g}"
                 )
-        nodes = np.broadcast_to(given.nodes, (trials.n_learners, *given.nodes.shape[1:]))
+        nodes = np.broadcast_to(given.nodes, (trials.n_learners, *given.nodes.shape[1:])).mT
         if given.n_nodes.min() < nodes.shape[1]:
             spare = np.arange(nodes.shape[1])[:, None] >= given.n_nodes[:, None, None]
             nodes = np.ma.array(nodes, mask=np.broadcast_to(spare, nodes.shape))
         per_trial = trials.categories.shape
-        attention = nodes.shape[1:] if self.attention_per_node else nodes.shape[2:]
+
+        def attention(table: Floats) -> Floats:
+            by_node = table.reshape(*table.shape[:2], trials.n_dimensions, -1).mT
+            return by_node if self.attention_per_node else by_node[:, :, 0]
+
         recorded = "weights" in wanted
         return {
             "trials": trials,
             "probabilities": out.probabilities,
             "nodes": nodes,
-            "final_attention": out.final_attention.reshape(-1, *attention),
-            "attention": out.attention.reshape(*per_trial, *attention) if recorded else None,
+            "final_attention": attention(out.final_attention)[:, 0],
+            "attention": attention(out.attention) if recorded else None,
             "weights": out.weights.reshape(*per_trial, -1, nodes.shape[1]) if recorded else None,
         }, out
 
@@ -150,10 +155,19 @@ class Network(Model):
         return result
 
 
+def _spread(given: Inputs) -> Inputs:
+    """Deal a lone learner's nodes out to the lanes, most of which would otherwise idle."""
+    n_nodes = given.n_nodes[0]
+    dealt = np.arange(math.ceil(n_nodes / WIDTH)) * WIDTH + np.arange(WIDTH)[:, None]
+    nodes = given.nodes[0].take(dealt, axis=1, mode="clip").swapaxes(0, 1)
+    counts = (dealt < n_nodes).sum(axis=1)
+    return given._replace(nodes=checks.read_only(nodes), n_nodes=checks.read_only(counts))
+
+
 def _share_out(kernel: Any, given: Inputs, sets: Floats, out: Outputs) -> None:
     """Run all the jobs, on as many threads as numba is set to use if they are worth it."""
     n_jobs, n_trials, _ = out.probabilities.shape
-    small = n_jobs <= WIDTH or n_jobs * n_trials * given.nodes.shape[1] < _WORTH_THREADS
+    small = n_jobs <= WIDTH or n_jobs * n_trials * given.nodes.shape[2] < _WORTH_THREADS
     n_threads = 1 if small else numba.get_num_threads()
     if n_threads == 1:
         kernel(given, sets, out, 0, n_jobs)
