@@ -7,7 +7,6 @@ block is named after the number of training blocks before it, whatever the exper
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
 from itertools import product
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
@@ -39,7 +38,7 @@ class PatternExperiment(Experiment):
     def __post_init__(self) -> None:
         super().__post_init__()
         for name in ("rule_patterns", "exemplar_patterns"):
-            _check_patterns(name, getattr(self, name), len(_positions(self, None)))
+            _check_patterns(name, getattr(self, name), len(positions(self)))
 
     @property
     def groups(self) -> dict[str, Sequence[str]]:
@@ -59,6 +58,18 @@ def transfer_items(experiment: Experiment) -> list[Any]:
     """The items that are never trained. Pass them as `items` for the full patterns."""
     named = zip(item_names(experiment), experiment.categories, strict=True)
     return [name for name, category in named if category == NONE]
+
+
+def positions(experiment: Experiment, items: Items = None) -> list[int]:
+    """Where some named items stand among all the items. By default, those of a pattern."""
+    if items is None:
+        items = getattr(experiment, "critical_items", None)
+    chosen = transfer_items(experiment) if items is None else list(items)
+    known = item_names(experiment)
+    if not set(chosen) <= set(known) or len(set(chosen)) < len(chosen):
+        raise ValueError(f"items must be different names from {known}, not {chosen}")
+    checks.count("the number of items", len(chosen), high=MAX_ITEMS)
+    return [known.index(name) for name in chosen]
 
 
 def answers(source: Run | Trials, experiment: Experiment) -> tuple[pd.Index, Floats]:
@@ -101,7 +112,7 @@ def of_each(source: Run | Trials, experiment: Experiment, items: Items = None) -
     """Each learner's likeliest pattern in each test block. "?" is a missed or evenly split item."""
     trials = source.trials if isinstance(source, Run) else source
     blocks, p_a = answers(source, experiment)
-    p_a = p_a[:, :, _positions(experiment, items)]
+    p_a = p_a[:, :, positions(experiment, items)]
     letters = np.select([p_a > 0.5, p_a < 0.5], ["A", "B"], "?").tolist()
     spelled = [["".join(pattern) for pattern in learner] for learner in letters]
     return pd.DataFrame(spelled, pd.Index(trials.participants, name="participant"), blocks)
@@ -170,7 +181,8 @@ def bootstrap(
 
 def names(n_items: int) -> pd.Index:
     """All the patterns of so many items, in alphabetical order."""
-    return _names(checks.count("the number of items", n_items, high=MAX_ITEMS)).copy()
+    n_items = checks.count("the number of items", n_items, high=MAX_ITEMS)
+    return pd.Index(map("".join, product("AB", repeat=n_items)), name="pattern")
 
 
 def mean_of(p_a: Floats) -> Floats:
@@ -200,11 +212,6 @@ def _joint(by_item: Floats, weights: Floats) -> Floats:
     return joint
 
 
-@cache
-def _names(n_items: int) -> pd.Index:
-    return pd.Index(map("".join, product("AB", repeat=n_items)), name="pattern")
-
-
 def _has_pattern(p_a: Floats) -> Any:
     return ~np.isnan(p_a).any(axis=2)
 
@@ -212,24 +219,13 @@ def _has_pattern(p_a: Floats) -> Any:
 def _complete(source: Run | Trials, experiment: Experiment, items: Items) -> tuple[Any, Floats]:
     """The `answers` to `items`, keeping only whole patterns and the blocks that have some."""
     blocks, p_a = answers(source, experiment)
-    p_a = p_a[:, :, _positions(experiment, items)]
+    p_a = p_a[:, :, positions(experiment, items)]
     complete = _has_pattern(p_a)
     kept = complete.any(axis=0)
     if not kept.any():
         raise ValueError("nobody answered all of the items in one test block")
     p_a[~complete] = np.nan
     return blocks[kept], p_a[:, kept]
-
-
-def _positions(experiment: Experiment, items: Items) -> list[int]:
-    if items is None:
-        items = getattr(experiment, "critical_items", None)
-    chosen = transfer_items(experiment) if items is None else list(items)
-    known = item_names(experiment)
-    if not set(chosen) <= set(known) or len(set(chosen)) < len(chosen):
-        raise ValueError(f"items must be different names from {known}, not {chosen}")
-    checks.count("the number of items", len(chosen), high=MAX_ITEMS)
-    return [known.index(name) for name in chosen]
 
 
 def _check_patterns(name: str, patterns: Iterable[str], n_items: int) -> None:

@@ -6,7 +6,7 @@ the paper's text. Stimuli are coded 1 and 2, as in the paper.
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -64,6 +64,27 @@ def annealing(number: int) -> float:
     return landmarks(number)["annealing_rate"]
 
 
+def shift_model(number: int) -> Shift:
+    """Our shift model for an experiment. Only its annealing rate is the paper's.
+
+    The other values are the same in all three, and were chosen to give the paper's `signature`.
+    """
+    return Shift(
+        specificity=10,
+        decisiveness=3.5,
+        association_rate=0.02,
+        attention_rate=0.035,
+        reallocation=0.3,
+        annealing=annealing(number),
+    )
+
+
+def simulated_participants(number: int, seed: int = 0) -> Trials:
+    """Stand-ins for the lost data: responses from `shift_model`, for as many as the paper kept."""
+    trials = experiment(number).trials(int(landmarks(number)["n_kept"]), seed)
+    return shift_model(number).simulate(trials).respond(seed)
+
+
 def five_four_means() -> pd.DataFrame:
     """People's mean P(A) on Experiment 1's 16 items, with a column for each of five studies."""
     return datasets.load("five-four-means").set_index("item").drop(columns="stimulus")
@@ -80,6 +101,38 @@ def meets_criterion(source: Run | Trials, experiment: Experiment) -> NDArray[np.
     block_size = experiment.block_sizes[-1]
     recent = taught & (done > done[:, -1:] - 4 * block_size)
     return recent.any(axis=1) & (correct.sum(axis=1, where=recent) >= 0.75 * recent.sum(axis=1))
+
+
+def signature(run: Run, experiment: PatternExperiment) -> dict[str, Any]:
+    """The paper's main results as a few numbers, quick enough to be a sweep's summary.
+
+    - `rule_lead`: in the first test, the rarer rule pattern's share minus that of the commonest
+      other pattern. It is above 0 if the rule patterns lead.
+    - `exemplar_lead`: the same for the exemplar patterns, in the last test.
+    - `leader`: the last test's commonest pattern, or "tie" if the next is within 0.001.
+    - `accuracy`: on the training items, in the last test.
+    """
+    critical, spelled, is_rule, is_exemplar = _marked(experiment)
+    _, p_a = patterns.answers(run, experiment)
+    first, last = patterns.distribution_of(p_a[:, [0, -1]][:, :, critical])
+    second, top = np.sort(last)[-2:]
+    trained = experiment.categories != NONE
+    return {
+        "rule_lead": first[is_rule].min() - first[~is_rule].max(),
+        "exemplar_lead": last[is_exemplar].min() - last[~is_exemplar].max(),
+        "leader": spelled[last.argmax()] if top - second > 0.001 else "tie",
+        "accuracy": np.nanmean(np.abs(p_a[:, -1, trained] - experiment.categories[trained])),
+    }
+
+
+@lru_cache(maxsize=8)
+def _marked(experiment: PatternExperiment) -> tuple[Any, ...]:
+    if not all(getattr(experiment, f"{kind}_patterns", ()) for kind in ("rule", "exemplar")):
+        raise ValueError("experiment must name its rule_patterns and exemplar_patterns")
+    critical = patterns.positions(experiment)
+    spelled = patterns.names(len(critical))
+    named = map(spelled.isin, (experiment.rule_patterns, experiment.exemplar_patterns))
+    return critical, list(spelled), *named
 
 
 class TransferObjective(VarianceExplained):
