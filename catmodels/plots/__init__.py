@@ -9,6 +9,8 @@ from catmodels.plots.generalization import (
     transfer_figure,
     variance_figure,
 )
+from catmodels.plots.rule_and_exception import draw_design, draw_map, rule_and_exception_curves
+from catmodels.plots.shepard import six_types
 from catmodels.plots.stimuli_binary import FACE_FEATURES, ROCKET_FEATURES, draw_face, draw_rocket
 from catmodels.plots.stimuli_rectangles import draw_rectangle
 from catmodels.plots.style import COLOURS, use_style
@@ -24,9 +26,13 @@ __all__ = [
     "tally_figure",
     "transfer_figure",
     "variance_figure",
+    "draw_design",
+    "draw_map",
     "draw_rectangle",
     "draw_rocket",
+    "rule_and_exception_curves",
     "show",
+    "six_types",
     "source",
     "table",
     "use_style",
