@@ -20,12 +20,15 @@ from nbclient import NotebookClient
 CHAPTERS = Path(__file__).parents[1] / "chapters"
 LAST_CELL = """
 def measure():
-    import gc, json, os, resource, time
+    import gc, json, pathlib, time
 
-    import ipywidgets
+    import ipywidgets, psutil
 
-    usage = [resource.getrusage(who) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)]
-    cpu = sum(os.times()[:4])
+    cpu = memory = 0
+    for process in [psutil.Process(), *psutil.Process().children(recursive=True)]:
+        cpu += sum(process.cpu_times()[:4])
+        status = pathlib.Path(f"/proc/{process.pid}/status").read_text()
+        memory += 1024 * int(status.split("VmHWM:")[1].split()[0])
     sliders = [thing for thing in gc.get_objects() if type(thing) is ipywidgets.SelectionSlider]
     redraws = []
     for slider in sliders:
@@ -35,7 +38,7 @@ def measure():
             slider.index = position
             times.append(time.perf_counter() - start)
         redraws.append([slider.description, max(times)])
-    print(json.dumps([cpu, sum(part.ru_maxrss for part in usage) * 1024, redraws]))
+    print(json.dumps([cpu, memory, redraws]))
 
 measure()
 """
