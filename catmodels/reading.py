@@ -52,7 +52,7 @@ def read_trials(
     named = {"participant": participant, "category": category, "response": response, "trial": trial}
     table = _gather(source, axes | {r: n for r, n in named.items() if n is not None}, encoding)
     if labels is None and isinstance(source, pd.DataFrame):
-        labels = getattr(_frame_column(source, category).dtype, "categories", None)
+        labels = _declared_labels(_frame_column(source, category))
 
     rows, set_aside = _trial_rows(table, list(axes))
     stimuli = np.column_stack([_numbers(table, axis, rows, decimal) for axis in axes])
@@ -113,6 +113,16 @@ def _frame_column(frame: pd.DataFrame, name: str) -> pd.Series | pd.Index:
     names: list[Any] = [*frame.columns, *frame.index.names]
     column = next(n for n in names if tidy(n).casefold() == tidy(name).casefold())
     return frame[column] if column in frame.columns else frame.index.get_level_values(column)
+
+
+def _declared_labels(column: pd.Series | pd.Index) -> list[Any] | None:
+    """The categories of a categorical column, in its own order."""
+    if not isinstance(column.dtype, pd.CategoricalDtype):
+        return None
+    labels = [label for label in column.dtype.categories if tidy(label)]
+    if set(labels) != {-1, 1} and any(_meaning(tidy(x)) in {*NO_VALUE, NONE} for x in labels):
+        raise ValueError(f"one of the categories {labels[:10]} may mean no feedback; pass labels=")
+    return labels
 
 
 def _meaning(text: str) -> Any:

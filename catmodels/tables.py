@@ -188,15 +188,16 @@ class Table:
         self._first_row_numbers.append(first_number + place + 1)
 
         width, named = len(header), max(i for i, cell in enumerate(header) if cell) + 1
+        # These fill out a short row, and a column that is absent picks the last of them.
+        blanks = [""] * (max(places.values()) + 1)
         pick = itemgetter(*(places.get(role, -1) for role in self.columns))
         store, encode = self._cells.extend, self._codes.__getitem__
         rows = chain(top[place + 1 :], rows)
         for row in islice(rows, MAX_ROWS - len(self)):
-            if len(row) != width:
-                if check_width and (len(row) < named or "".join(row[width:]).strip()):
-                    self.misshapen.append(len(self))
-                row = [*row, *[""] * (width - len(row))]
-            store(map(encode, pick([*row, ""])))  # a column that is absent picks the last blank
+            uneven = len(row) != width and check_width
+            if uneven and (len(row) < named or "".join(row[width:]).strip()):
+                self.misshapen.append(len(self))
+            store(map(encode, pick([*row, *blanks])))
         if next(rows, None) is not None:
             raise ValueError(f"{name} takes the data past the limit of {MAX_ROWS:,} rows")
 

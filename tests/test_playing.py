@@ -61,15 +61,15 @@ def test_rockets_are_counterbalanced_by_moving_and_flipping_features():
 
 
 def test_the_rectangle_saved_is_the_rectangle_shown():
-    exceptions, keys = set(), set()
+    layouts, keys = set(), set()
     for seed in range(20):
         plan, labels = RECTANGLES.plan(seed)
         shown = plan["shown"].str.split(expand=True).astype(int)
         assert np.array_equal(erickson_kruschke.scaled(shown), plan[["height", "position"]])
-        exceptions.add(tuple(plan["shown"][plan["item"].isin([70])][:1]))
+        layouts.add(plan["shown"][plan["item"] == 70].iloc[0])
         assert (shown[plan["category"] == "exception_high"].sum(axis=1) == 9).all()
         keys.add(labels["S"])
-    assert len(exceptions) == len(keys) == 4
+    assert len(layouts) == len(keys) == 4
 
 
 @TASKS

@@ -166,6 +166,14 @@ def test_labels_can_be_listed(read):
     assert trials.categories.tolist() == [[1, 2, 0, 0, 0]] and trials.n_categories == 4
 
 
+def test_a_blank_in_a_categorical_column_is_no_category(clean):
+    assert_clean(clean.fillna("").astype("category"))
+    marked = clean.fillna("null").astype("category")
+    with pytest.raises(ValueError, match="may mean no feedback"):
+        cm.read_trials(marked, DIMENSIONS)
+    assert_clean(marked, labels=["A", "B"])
+
+
 @pytest.mark.parametrize(
     ("sizes", "decimal", "expected"),
     [
@@ -266,7 +274,7 @@ def test_the_limits_on_rows(clean, monkeypatch):
 @settings(max_examples=25, deadline=None, derandomize=True)
 @given(
     lengths=st.lists(st.integers(2, 6), min_size=1, max_size=4),
-    labels=st.sampled_from([("tall", "short", "odd"), (0, 1), (2, 1), ("None", "Some")]),
+    labels=st.sampled_from([("tall", "short", "odd"), (0, 1), (2, 1), (1, -1)]),
     seed=st.integers(0, 1000),
 )
 def test_trials_survive_a_round_trip(tmp_path_factory, lengths, labels, seed):
