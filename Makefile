@@ -5,10 +5,11 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 
 CHAPTERS ?= $(wildcard chapters/*.ipynb)
+SUBMISSIONS ?= submissions
 
-.PHONY: book test lint lab chapters clean
+.PHONY: assignments grade book test lint lab chapters clean
 
-book: $(INSTALLED)  ## Run the chapters and build the site in _build/html
+book: assignments  ## Run the chapters and build the site in _build/html
 	$(BIN)/jupyter-book build --warningiserror --nitpick --keep-going .
 
 test: $(INSTALLED)  ## Test the package, every chapter's outputs and the site
@@ -26,6 +27,12 @@ chapters: $(INSTALLED)  ## Store fresh outputs; for one, add CHAPTERS=chapters/g
 	$(BIN)/jupyter nbconvert --execute --inplace --coalesce-streams \
 		--ExecutePreprocessor.record_timing=False \
 		--ExecutePreprocessor.store_widget_state=False $(CHAPTERS)
+
+assignments: $(INSTALLED)  ## Write the students' versions to assignments/release
+	$(BIN)/python -m assignments release
+
+grade: $(INSTALLED)  ## Grade SUBMISSIONS=folder-or-zip into grades/. This runs students' code
+	$(BIN)/python -m assignments grade "$(SUBMISSIONS)"
 
 clean:  ## Remove the built site
 	rm -rf _build

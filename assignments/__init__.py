@@ -1,0 +1,1 @@
+"""The course's assignments: `python -m assignments release` and `python -m assignments grade`."""
