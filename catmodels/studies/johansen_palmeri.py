@@ -70,11 +70,11 @@ def shift_model(number: int) -> Shift:
     The other values are the same in all three, and were chosen to give the paper's `signature`.
     """
     return Shift(
-        specificity=10,
-        decisiveness=3.5,
-        association_rate=0.02,
-        attention_rate=0.035,
-        reallocation=0.3,
+        specificity=20,
+        decisiveness=6,
+        association_rate=0.017,
+        attention_rate=0.006,
+        reallocation=0.18,
         annealing=annealing(number),
     )
 
