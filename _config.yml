@@ -2,7 +2,7 @@ title: Rules and Exemplars
 author: The Rules and Exemplars authors
 copyright: "2027"
 only_build_toc_files: true
-exclude_patterns: [_build, .venv, assignments, build, "**.ipynb_checkpoints"]
+exclude_patterns: [_build, ".*", assignments, build, "**.ipynb_checkpoints"]
 
 execute:
   execute_notebooks: force
