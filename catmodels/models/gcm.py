@@ -47,7 +47,7 @@ def distance(
     attention: ArrayLike | None = None,
     distance_power: float = 1,
 ) -> Floats:
-    """(sum of attention x |difference|^r)^(1/r), as (stimuli, exemplars).
+    """`(sum of attention * |difference|^r)^(1/r)`, as (stimuli, exemplars).
 
     Attention defaults to 1 / dimensions on each dimension.
     """
