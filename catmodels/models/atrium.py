@@ -4,11 +4,12 @@ from dataclasses import asdict, dataclass
 from typing import Any, ClassVar
 
 import numpy as np
+import scipy
 
 from catmodels import checks
 from catmodels.checks import Floats
 from catmodels.models import kernels, training_items
-from catmodels.models.base import Model, Range, parameter
+from catmodels.models.base import Model, Range, array_setting, parameter
 from catmodels.models.network import DIVERGED, Network
 from catmodels.models.run import ATRIUMRun, Run
 from catmodels.trials import Trials
@@ -25,6 +26,8 @@ class RuleModule(Model):
     - `rule_rate`: the learning rate of the weights.
     - `boundary_rate`: the learning rate of the boundary. In the paper it is 0.
     - `decisiveness` (phi): how surely the largest output wins.
+    - `abstraction`: (stimuli, dimensions). Gives the module two more nodes, one active for these
+      stimuli and one for all others, as the paper suggests for its equal-value conditions.
     """
 
     decisiveness: float = parameter(4.07742, Range(0.1, 20, log=True))
@@ -33,6 +36,7 @@ class RuleModule(Model):
     boundary_rate: float = parameter(0, Range(0.001, 10, log=True, free=False))
     rule_dimension: Any = None
     rule_boundary: Any = None
+    abstraction: Any = array_setting("stimuli, dimensions")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -105,7 +109,7 @@ class ATRIUM(Network, RuleModule):
         boundaries = out.boundaries if record else None
         return ATRIUMRun(**shared, shares=out.shares, answers=answers, boundaries=boundaries)
 
-    def _rules(self, trials: Trials) -> tuple[Floats, Floats, Floats]:
+    def _rules(self, trials: Trials) -> tuple[Floats, ...]:
         if self.rule_dimension is None:
             dimensions = training_items.diagnosticity(trials).argmax(axis=1, keepdims=True)
         else:
@@ -118,7 +122,17 @@ class ATRIUM(Network, RuleModule):
         uniforms = np.zeros((1, 0, 1))
         if self.stochastic_gate:
             uniforms = np.random.default_rng(self.seed).random((*trials.categories.shape, 1))
-        return np.eye(trials.n_dimensions)[dimensions], boundaries[:, None], uniforms
+        axes = np.eye(trials.n_dimensions)[dimensions]
+        return axes, boundaries[:, None], uniforms, self._abstraction_nodes(trials)
+
+    def _abstraction_nodes(self, trials: Trials) -> Floats:
+        if self.abstraction is None:
+            return np.zeros((1, 0, 0))
+        members = self.abstraction
+        checks.one_each("each of abstraction", members[0], trials.n_dimensions, "dimension")
+        gaps, _ = scipy.spatial.KDTree(members).query(trials.stimuli)
+        inside = np.isclose(gaps, 0)
+        return np.stack([~inside, inside], axis=2, dtype=float)
 
     def _divergence(self, out: kernels.Outputs) -> dict[str, Any]:
         return {

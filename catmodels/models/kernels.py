@@ -72,6 +72,7 @@ class Inputs(NamedTuple):
     rule_axes: Floats  # (learners, rules, dimensions): 1 on the rule's dimension
     boundaries: Floats  # (learners, 1, rules)
     uniforms: Floats  # (learners, trials, 1) for a stochastic gate, or no trials
+    abstraction: Floats  # (learners, trials, 2 or 0): the extra rule nodes' activations
 
 
 class Outputs(NamedTuple):
@@ -210,7 +211,8 @@ def atrium_trials(given: Inputs, learners: Any, p: Parameters, out: Outputs, job
     module = new_exemplars(given, learners, n_categories)
     axes, boundaries = load(given.rule_axes, learners), load(given.boundaries, learners)[0]
     n_rules, n = len(axes), len(axes) + 1
-    sides, rule_weights = zeros(n_rules, 2), zeros(n_rules, n_categories, 2)
+    n_sides = 2 + given.abstraction.shape[2]
+    sides, rule_weights = zeros(n_rules, n_sides), zeros(n_rules, n_categories, n_sides)
     gate_weights, gate_errors = zeros(n_rules, len(module.similarity)), zeros(n_rules)
     outputs, errors = zeros(n, n_categories), zeros(n, n_categories)
     answers, probabilities = zeros(n, n_categories), zeros(n_categories)
@@ -229,6 +231,7 @@ def atrium_trials(given: Inputs, learners: Any, p: Parameters, out: Outputs, job
         peaks[0], claims[0] = max(peaks[0], peak), log_n_rules
         for m in range(n_rules):
             eq.rule_nodes(eq.weighted_sum(axes[m], stimulus), boundaries[m], p.rule_gain, sides[m])
+            read(given.abstraction, learners, t, sides[m, 2:])
             peak = sum_outputs(rule_weights[m], sides[m], outputs[m + 1], False)
             peaks[m + 1] = max(peaks[m + 1], peak)
             gate_input = eq.weighted_sum(gate_weights[m], module.similarity, module.spread)

@@ -55,9 +55,9 @@ class Network(Model):
         )
         return np.array([self.initial_attention])
 
-    def _rules(self, trials: Trials) -> tuple[Floats, Floats, Floats]:
-        """The last three of the kernel's `Inputs`."""
-        return _NOTHING, _NOTHING, _NOTHING
+    def _rules(self, trials: Trials) -> tuple[Floats, ...]:
+        """The last four of the kernel's `Inputs`."""
+        return (_NOTHING,) * 4
 
     def _number(self, name: str) -> float:
         return getattr(self, name, 0.0)
