@@ -6,6 +6,11 @@ parts:
     chapters:
       - file: chapters/similarity
       - file: chapters/alcove
+  - caption: Rules and exemplars
+    numbered: 1
+    chapters:
+      - file: chapters/rule-module
+      - file: chapters/gate
   - caption: Fitting
     numbered: 1
     chapters:
