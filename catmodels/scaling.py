@@ -3,9 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy.optimize import isotonic_regression, minimize
-from scipy.spatial.distance import pdist, squareform
 
 from catmodels import checks
 from catmodels.checks import Floats
@@ -24,7 +23,7 @@ def monotone_fit(distances: Floats, dissimilarities: Floats) -> Floats:
     """The values nearest to `distances` that never fall as dissimilarity rises. Ties are free."""
     order = np.lexsort([distances, dissimilarities])
     fitted = np.empty_like(distances)
-    fitted[order] = isotonic_regression(distances[order]).x
+    fitted[order] = scipy.optimize.isotonic_regression(distances[order]).x
     return fitted
 
 
@@ -40,17 +39,17 @@ def nonmetric_scaling(
     n = checks.count("the number of stimuli in dissimilarities", len(table), 3, MAX_STIMULI)
     if table.shape != (n, n) or not np.allclose(table, table.T):
         raise ValueError("dissimilarities must be a square, symmetric table")
-    pairs = squareform(table, checks=False)
+    pairs = scipy.spatial.distance.squareform(table, checks=False)
     if np.ptp(pairs) == 0 or _self_unlike(table):
         raise ValueError("dissimilarities must differ, and be larger for less similar stimuli")
     shape = (n, checks.count("n_dimensions", n_dimensions, high=n - 1))
 
     def squared_stress(flat: Floats) -> tuple[float, Floats]:
         points = flat.reshape(shape)
-        distances = np.maximum(pdist(points), 1e-12)
+        distances = np.maximum(scipy.spatial.distance.pdist(points), 1e-12)
         misfit, size = distances - monotone_fit(distances, pairs), distances @ distances
         value = misfit @ misfit / size
-        pull = squareform(2 * (misfit / distances - value) / size)
+        pull = scipy.spatial.distance.squareform(2 * (misfit / distances - value) / size)
         return value, (pull.sum(axis=1)[:, None] * points - pull @ points).ravel()
 
     rng = np.random.default_rng(checks.count("seed", seed, low=0))
@@ -58,7 +57,9 @@ def nonmetric_scaling(
     starts += list(rng.normal(size=(checks.count("n_starts", n_starts, low=0), *shape)))
     limits = {"ftol": 1e-13, "gtol": 1e-10, "maxiter": 500}
     results = [
-        minimize(squared_stress, start.ravel(), jac=True, method="L-BFGS-B", options=limits)
+        scipy.optimize.minimize(
+            squared_stress, start.ravel(), jac=True, method="L-BFGS-B", options=limits
+        )
         for start in starts
     ]
     best = min(results, key=lambda result: round(result.fun, 9))
@@ -75,7 +76,7 @@ def _self_unlike(table: Floats) -> bool:
 
 def _classical(pairs: Floats) -> Floats:
     """Torgerson's metric solution, most important axis first."""
-    squared = squareform((pairs - min(pairs.min(), 0)) / np.ptp(pairs)) ** 2
+    squared = scipy.spatial.distance.squareform((pairs - min(pairs.min(), 0)) / np.ptp(pairs)) ** 2
     centred = squared - squared.mean(axis=0) - squared.mean(axis=1)[:, None] + squared.mean()
     values, vectors = np.linalg.eigh(-centred / 2)
     return (vectors * np.sqrt(np.maximum(values, 1e-6)))[:, ::-1]
