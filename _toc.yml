@@ -14,7 +14,10 @@ parts:
   - caption: Fitting
     numbered: 1
     chapters:
+      - file: chapters/fitting
+      - file: chapters/recovery
       - file: chapters/your-data
+      - file: chapters/individuals
   - caption: Beyond the papers
     numbered: 1
     chapters:
@@ -22,4 +25,5 @@ parts:
   - caption: Appendix
     chapters:
       - file: docs/building
+      - file: docs/fitting
       - file: docs/trial-files

@@ -120,7 +120,7 @@ def fit(
     - `bounds`: `(low, high)` or a `Range`, by name. A bounded parameter is free.
     - `choices`: values to try in turn, by name, for settings that are no smooth number. Under a
       likelihood, a `rule_dimension` of None is chosen in this way.
-    - `effort`: multiplies the length of the search.
+    - `effort`: multiplies the number of points searched, from 0.01 to 100.
     - `progress`: whether long work shows a bar. By default it does where someone is watching.
     """
     problem = Problem(trials, objective)
@@ -156,4 +156,4 @@ def solve(problem: Problem, space: Space, effort: float, seed: int, bar: Any = N
 
 def check_search(effort: float, seed: int) -> tuple[float, int]:
     """The two settings of a search, checked."""
-    return checks.number("effort", effort, 0.01, 1000), checks.count("seed", seed, low=0)
+    return checks.number("effort", effort, 0.01, 100), checks.count("seed", seed, low=0)

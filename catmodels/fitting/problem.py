@@ -10,6 +10,7 @@ from catmodels import checks
 from catmodels.checks import Floats
 from catmodels.fitting.objectives import GSquared, Likelihood
 from catmodels.models.base import DivergenceError, Model
+from catmodels.models.lanes import WIDTH
 from catmodels.models.run import Run
 from catmodels.trials import Trials
 
@@ -52,7 +53,7 @@ class Problem:
         with np.errstate(all="ignore"):
             for objective, trials in self.terms:
                 if values and type(objective) is Likelihood and is_compiled(model):
-                    size = 8 * max(1, _BATCH // (8 * trials.categories.size * trials.n_categories))
+                    size = _batch_size(trials)
                     for i in range(0, n_sets, size):
                         batch = {name: column[i : i + size] for name, column in values.items()}
                         probabilities = model.simulate_sets(trials, batch)
@@ -84,6 +85,12 @@ class Problem:
         self.log_likelihood(0)  # refuses other objectives
         parts = [t.responses[o.mask(t)] if self.by_trial else o.counts for o, t in self.terms]
         return np.concatenate(parts, axis=None)
+
+
+def _batch_size(trials: Trials) -> int:
+    """How many sets to simulate at once: at least enough to fill the kernel's lanes."""
+    room = _BATCH // (trials.categories.size * trials.n_categories)
+    return max(room // WIDTH * WIDTH, math.ceil(WIDTH / trials.n_learners))
 
 
 def is_compiled(model: Any) -> bool:
