@@ -24,6 +24,8 @@ parts:
       - file: chapters/participant
   - caption: Appendix
     chapters:
+      - file: docs/assignments
+      - file: docs/instructors
       - file: docs/building
       - file: docs/fitting
       - file: docs/trial-files

@@ -137,5 +137,6 @@ def _write(results: list[Result], out: Path) -> None:
 
 
 def _as_text(text: str) -> str:
-    """Stop a spreadsheet from taking a name for a formula, or dropping its leading zeros."""
-    return f"'{text}" if re.match(r"[\s=+\-@0]", text) else text
+    """Stop a spreadsheet from taking a name for a formula or a date, or changing its digits."""
+    harmless_number = re.fullmatch(r"[1-9]\d{0,10}", text)
+    return f"'{text}" if re.match(r"[\s=+\-@\d]", text) and not harmless_number else text
