@@ -1,6 +1,5 @@
 """What the chapters on fitting, recovery and real individuals find, on smaller samples."""
 
-import os
 from dataclasses import replace
 
 import numpy as np
@@ -20,8 +19,6 @@ TRUTH = pd.DataFrame(np.exp(DRAWS), columns=NAMES)
 
 @pytest.fixture(scope="module")
 def runs():
-    if not os.environ.get("CATMODELS_DATA"):
-        pytest.skip("CATMODELS_DATA must name a folder that holds nosof94tld.rda")
     return real_runs.nosofsky_1994_runs()
 
 
@@ -79,12 +76,14 @@ def test_type_1_cannot_tell_exemplars_from_prototypes():
     assert np.diag(shares).mean() < 0.7
 
 
+@pytest.mark.individual_data
 def test_real_runs_are_fitted_nearly_as_well_as_by_a_long_search(runs):
     some = runs.select(slice(None, None, 12))
     usual, long = (cm.fit_participants(cm.ALCOVE, some, effort=e, seed=e) for e in (1, 10))
     assert (long.log_likelihood - usual.log_likelihood <= 0.5).mean() >= 0.95
 
 
+@pytest.mark.individual_data
 def test_shift_model_predicts_real_type_2_runs_worse_than_alcove(runs):
     type_2 = runs.select((real_runs.nosofsky_1994_design().problem_type == 2).to_numpy())
     settings = {"held_out": 0.25, "lapse": 0.02, "effort": 0.15}
