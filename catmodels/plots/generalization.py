@@ -35,7 +35,7 @@ def block_maps(tables: Mapping[str, pd.DataFrame], experiment: Experiment) -> Fi
     """Heat maps of several titled tables, all means or all distributions, on one colour scale."""
     first = next(iter(tables.values()))
     figure, axes = _panels(len(tables), first.shape[1], sharey=True)
-    top = max(table.max(axis=None) for table in tables.values())
+    top = pd.concat(tables).max(axis=None)
     for ax, (title, table) in zip(axes, tables.items(), strict=True):
         image = _draw_map(ax, table, experiment, top)
         ax.set_title(title, parse_math=False)
@@ -77,8 +77,8 @@ def bootstrap_table(p_values: pd.DataFrame) -> pd.DataFrame:
 
     One star is p < .05, two p < .01 and three p < .001.
     """
-    stars = sum((level > p_values.T).astype(int) for level in (0.05, 0.01, 0.001))
-    table = pd.DataFrame(stars)[(p_values < 0.05).any()].map(lambda n: "*" * n)
+    stars: Any = sum((level > p_values.T).astype(int) for level in (0.05, 0.01, 0.001))
+    table = stars[(p_values < 0.05).any()].map(lambda n: "*" * n)
     return table.rename(columns="TB{}".format).rename_axis(columns=None)
 
 
@@ -90,14 +90,16 @@ def variance_figure(explained: pd.DataFrame) -> Figure:
     figure, axes = plt.subplots(1, 2, figsize=(7, 3.5), sharey=True)
     for ax, (measure, table) in zip(axes, explained.groupby(level="measure"), strict=False):
         for i, (name, shares) in enumerate(table.droplevel("measure").items()):
-            style = {"color": COLOURS.get(str(name), f"C{i}"), "clip_on": False}
-            ax.plot(100 * shares.clip(lower=0), marker="^Dso"[i % 4], label=name, **style)
+            style = {"color": COLOURS.get(str(name), "#666666"), "clip_on": False}
+            ax.plot(100 * shares.clip(lower=0), marker="^Dsov<>P"[i % 8], label=name, **style)
             if (shares < 0).any():
                 ax.plot(0 * shares[shares < 0], "x", markersize=11, **style)
         ax.set(title=str(measure).capitalize(), ylim=(0, 100), xlim=(0, None))
     axes[0].set_ylabel("Variance explained (%)")
     figure.supxlabel(_BLOCK, fontsize="medium")
-    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=4)
+    figure.legend(
+        *axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=5, columnspacing=1
+    )
     return figure
 
 

@@ -18,6 +18,7 @@ from catmodels.checks import Floats
 from catmodels.experiment import Experiment
 from catmodels.fitting.fitter import Fit, fit
 from catmodels.fitting.objectives import VarianceExplained
+from catmodels.fitting.problem import simulate
 from catmodels.models.run import Run
 from catmodels.models.shift import ExemplarModel, PrototypeModel, RuleModel, Shift
 from catmodels.patterns import PatternExperiment
@@ -150,6 +151,13 @@ class TransferObjective(VarianceExplained):
         self.parts = list(observed)
         super().__init__(self._predict, list(observed.values()))
 
+    def trials(self, n_learners: int, seed: int = 0) -> Trials:
+        """Fresh orders for simulated learners, with the test blocks that the people had."""
+        design, tested = self.experiment, sorted({block for _, block in self.parts})
+        blocks = max(1, *tested) if np.ndim(design.frequencies) < 2 else design.blocks
+        schedule = replace(design, blocks=blocks, test_after=tested, test_size=None)
+        return schedule.trials(n_learners, seed)
+
     def _measure(self, source: Run | Trials) -> dict[tuple[str, int], Floats]:
         blocks, p_a = patterns.answers(source, self.experiment)
         tables = {
@@ -176,26 +184,29 @@ def fit_models(
 ) -> dict[str, Fit]:
     """Fit each named model to a group's test blocks, by `TransferObjective`.
 
-    The models get fresh orders, on the schedule that the people had. The paper used 800 learners.
-    `options`, such as `effort`, go to `fit`. Nobody is excluded here: see `meets_criterion`.
+    Each step of the search simulates `n_learners`; the paper used 800. `options`, such as `effort`,
+    go to `fit`. Nobody is excluded here: see `meets_criterion`.
     """
     objective = TransferObjective(people, experiment)
-    tested = sorted({block for _, block in objective.parts})
-    blocks = max(1, *tested) if np.ndim(experiment.frequencies) < 2 else experiment.blocks
-    schedule = replace(experiment, blocks=blocks, test_after=tested, test_size=None)
-    trials = schedule.trials(n_learners, seed)
+    trials = objective.trials(n_learners, seed)
     return {k: fit(model, trials, objective, seed=seed, **options) for k, model in models.items()}
 
 
-def variance_explained(fits: Mapping[str, Fit]) -> pd.DataFrame:
-    """Figs. 9, 12 and 15, from `fit_models`: a row per measure and block, a column per model."""
+def variance_explained(
+    fits: Mapping[str, Fit], n_learners: int = 800, seed: int = 1
+) -> pd.DataFrame:
+    """Figs. 9, 12 and 15, from `fit_models`: a row per measure and block, a column per model.
+
+    The models are scored on new learners, since a search can exploit the few orders that it saw.
+    """
     columns = {}
     for name, result in fits.items():
         objective = result.problem.terms[0][0]
         if not isinstance(objective, TransferObjective):
             raise ValueError("fits must come from fit_models")
         index = pd.MultiIndex.from_tuples(objective.parts, names=["measure", "block"])
-        columns[name] = pd.Series(objective.explained(result.run), index)
+        run = simulate(result.model, objective.trials(n_learners, seed))
+        columns[name] = pd.Series(objective.explained(run), index)
     return pd.DataFrame(columns)
 
 

@@ -1,0 +1,180 @@
+"""What the three chapters on Johansen & Palmeri (2002) conclude, on other draws than theirs."""
+
+from dataclasses import replace
+from functools import cache
+from itertools import combinations, permutations, product
+from pathlib import Path
+
+import nbformat
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.optimize import linprog
+
+import catmodels as cm
+from catmodels import patterns
+
+jp = cm.studies.johansen_palmeri
+NUMBERS = (1, 2, 3)
+LEADS = ["rule_lead", "exemplar_lead"]
+RANGES = {
+    "specificity": (2, 30),
+    "decisiveness": (1, 10),
+    "association_rate": (0.005, 0.5),
+    "attention_rate": (0.001, 1),
+    "reallocation": (0.05, 1),
+}
+
+
+def random_sets(model, n_sets):
+    rng, free = np.random.default_rng(7), model.search_ranges()
+    ranges = {name: ends for name, ends in RANGES.items() if name in free and free[name].free}
+    return pd.DataFrame({k: np.exp(rng.uniform(*np.log(v), n_sets)) for k, v in ranges.items()})
+
+
+def sweep(model, values, number, n_learners):
+    experiment = jp.experiment(number)
+    if isinstance(model, cm.Shift):
+        model = replace(model, annealing=jp.annealing(number))
+    trials = experiment.trials(n_learners, seed=n_learners)
+    return cm.sweep(model, trials, values, lambda run: jp.signature(run, experiment))
+
+
+def with_the_signature(model):
+    """Of 1,000 sets, those that pass in every experiment, and again with ten times the learners."""
+    sets = random_sets(model, 1000)
+    for n_learners, number in product((40, 400), (3, 1, 2)):
+        if len(sets):
+            table = sweep(model, sets, number, n_learners)
+            passed = (table[LEADS] > 0).all(axis=1) & table["accuracy"].between(0.85, 0.95)
+            sets = sets[passed.to_numpy()]
+    return sets
+
+
+@cache
+def fits_to_the_means(study):
+    """Each model's variance explained, and its commonest pattern."""
+    experiment = replace(jp.experiment(1), test_after=[32])
+    objective = cm.VarianceExplained(
+        lambda run: patterns.mean_of(patterns.answers(run, experiment)[1]),
+        [jp.five_four_means()[study]],
+    )
+    explained, leaders = {}, {}
+    for name, model in jp.MODELS.items():
+        fit = cm.fit(model, experiment.trials(32, seed=3), objective, effort=0.5)
+        run = fit.model.simulate(experiment.trials(400, seed=4))
+        explained[name] = objective.explained(run).item()
+        leaders[name] = patterns.distribution(run, experiment).loc[32].idxmax()
+    return explained, leaders
+
+
+@pytest.mark.parametrize("study", jp.five_four_means().columns)
+def test_exemplars_fit_the_means_best_and_only_the_rule_model_predicts_rule_patterns(study):
+    explained, leaders = fits_to_the_means(study)
+    assert explained["exemplar"] > max(0.97, explained["prototype"], explained["rule"])
+    assert explained["shift"] > 0.94
+    rules = jp.experiment(1).rule_patterns
+    assert [name for name, pattern in leaders.items() if pattern in rules] == ["rule"]
+
+
+def test_fits_to_the_last_block_of_experiment_1():
+    explained, leaders = fits_to_the_means("johansen_palmeri_2002_exp1_final")
+    expected = {"exemplar": 0.99, "prototype": 0.96, "rule": 0.83, "shift": 0.99}
+    assert explained == pytest.approx(expected, abs=0.015)
+    assert leaders["exemplar"] == leaders["prototype"] == leaders["shift"] == "ABBBA"
+
+
+@pytest.mark.parametrize("number", NUMBERS)
+def test_our_shift_values_and_those_around_them_have_the_signature(number):
+    model, experiment = jp.shift_model(number), jp.experiment(number)
+    assert model.annealing == [0.142, 0.138, 0.032][number - 1]
+    run = model.simulate(experiment.trials(800, seed=5))
+    shares = patterns.distribution(run, experiment)
+    for row, named in [(0, experiment.rule_patterns), (-1, experiment.exemplar_patterns)]:
+        assert set(shares.iloc[row].nlargest(len(named)).index) == set(named)
+    assert 0.85 < jp.signature(run, experiment)["accuracy"] < 0.95
+    box = {name: getattr(model, name) * np.array([0.95, 1.05]) for name in RANGES}
+    assert (sweep(model, box, number, 400)[LEADS] > 0).all(axis=None)
+
+
+@pytest.mark.parametrize("target", ["rule", "previous", "leader"])
+def test_every_reading_of_reallocation_can_give_the_signature(target):
+    assert len(with_the_signature(cm.Shift(reallocation_target=target))) > 0
+
+
+@pytest.mark.parametrize("name", ["exemplar", "prototype", "rule"])
+def test_no_single_representation_gives_the_signature(name):
+    assert with_the_signature(jp.MODELS[name]()).empty
+
+
+@pytest.mark.parametrize("number", NUMBERS)
+def test_rules_fail_late_and_similarity_fails_early(number):
+    tables = {k: sweep(m(), random_sets(m, 200), number, 40) for k, m in jp.MODELS.items()}
+    early = {name: (table["rule_lead"] > 0).mean() for name, table in tables.items()}
+    assert max(early["exemplar"], early["prototype"]) < 0.2 < 0.5 < early["rule"]
+    assert tables["rule"]["exemplar_lead"].max() <= 0
+    assert tables["rule"]["accuracy"].max() < 0.8
+
+
+@pytest.mark.parametrize("number", NUMBERS)
+def test_accurate_exemplar_models_favour_the_exemplar_patterns(number):
+    experiment = jp.experiment(number)
+    once = replace(experiment, blocks=1, test_after=[1])
+    attention = list(np.random.default_rng(7).dirichlet(np.ones(4), 4000))
+    sets = random_sets(cm.GCM, 4000).assign(attention=attention)
+    context = cm.sweep(cm.GCM, once.trials(), sets, lambda run: jp.signature(run, once))
+    alcove = sweep(cm.ExemplarModel(), random_sets(cm.ExemplarModel, 1000), number, 16)
+    for table in (context, alcove):
+        leaders = table.query("accuracy >= 0.85 and leader != 'tie'")["leader"].value_counts()
+        named = experiment.exemplar_patterns
+        assert set(leaders.index[: len(named)]) == set(named)
+
+
+def test_prototypes_can_give_both_patterns_of_experiment_2_but_never_of_experiment_3():
+    sets = random_sets(cm.PrototypeModel, 10_000)
+    assert sweep(cm.PrototypeModel(), sets.head(2000), 2, 16)["exemplar_lead"].max() > 0
+    table = sweep(cm.PrototypeModel(), sets, 3, 16)
+    assert table["exemplar_lead"].max() < 1e-9
+    assert "ABBA" in set(table["leader"])
+    assert "BAAB" not in set(table["leader"])
+
+
+@cache
+def explained_by_block(number, name, attention_rates=None):
+    people, experiment = jp.simulated_participants(number, seed=1), jp.experiment(number)
+    bounds = attention_rates and {"attention_rate": attention_rates}
+    model = {name: jp.MODELS[name]}
+    fits = jp.fit_models(people, experiment, model, n_learners=40, effort=0.3, bounds=bounds)
+    return jp.variance_explained(fits)[name]
+
+
+@pytest.mark.parametrize("number", NUMBERS)
+def test_block_by_block_a_slow_exemplar_model_overtakes_the_rule_model(number):
+    rule = explained_by_block(number, "rule")
+    slow = explained_by_block(number, "exemplar", (1e-4, 0.01))
+    advantage = (slow - rule)["patterns"]
+    assert advantage.iloc[0] < -0.1
+    assert advantage.iloc[-1] > 0.3
+    assert explained_by_block(number, "shift").sum() > max(rule.sum(), slow.sum())
+
+
+def test_fast_attention_imitates_the_rules_and_fails_late_instead():
+    slow, fast = (explained_by_block(1, "exemplar", rates) for rates in [(1e-4, 0.01), (1, 5)])
+    assert fast["patterns", 2] > slow["patterns", 2] + 0.2
+    assert fast["patterns", 32] < slow["patterns", 32] - 0.3
+    assert slow.sum() < fast.sum() < explained_by_block(1, "shift").sum()
+
+
+def test_the_exercises_solve_for_our_two_structures():
+    cells = nbformat.read(Path(__file__).parents[1] / "chapters/patterns.ipynb", 4).cells
+    solutions = [cell.source for cell in cells if "solution" in cell.metadata.get("tags", [])]
+    names = {"np": np, "pd": pd, "cm": cm, "jp": jp, "patterns": patterns, "linprog": linprog}
+    names |= {function.__name__: function for function in (combinations, permutations, product)}
+    exec("\n".join(solutions[-2:]), names)
+    assert [len(names["found"][number]) for number in (2, 3)] == [2, 18]
+    for number in (2, 3):
+        ((a, b, critical),) = names["solved"][number]
+        ours = jp.experiment(number)
+        assert np.array_equal(a, np.unique(ours.stimuli[ours.categories == 0], axis=0))
+        assert np.array_equal(b, np.unique(ours.stimuli[ours.categories == 1], axis=0))
+        assert np.array_equal(critical, ours.stimuli[patterns.positions(ours)])
