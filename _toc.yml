@@ -11,6 +11,8 @@ parts:
     chapters:
       - file: chapters/rule-module
       - file: chapters/gate
+      - file: chapters/extrapolation
+      - file: chapters/frequency
   - caption: Fitting
     numbered: 1
     chapters:

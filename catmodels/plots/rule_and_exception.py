@@ -51,7 +51,7 @@ def rule_and_exception_curves(curves: Mapping[str, pd.DataFrame], landmarks: pd.
         people = landmarks.reindex([f"{measure}_{name}" for name in names])
         ax.plot(np.arange(n_blocks) + 1, people, "o", mec="black", mfc=fill, ms=7, clip_on=False)
     for ax, title, other in [(axes[0], "Rule items", "exception"), (axes[1], "Exceptions", "rule")]:
-        ax.set(xlabel="Block", ylim=(0, 1))
+        ax.set(xlabel="Block", ylim=(0, 1), xticks=[1, *range(5, n_blocks + 1, 5)])
         ax.set_title(title, pad=22)
         key = f"\N{BLACK CIRCLE} solid: correct    \N{WHITE CIRCLE} dashed: near {other}"
         ax.text(0.5, 1.03, key, transform=ax.transAxes, ha="center", size=9.5)

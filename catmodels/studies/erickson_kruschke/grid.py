@@ -20,6 +20,8 @@ LABELS = ("rule_high", "rule_low", "exception_high", "exception_low")
 DIMENSIONS = ("height", "position")
 CONDITIONS = ("sum-to-nine", "equal-value", "all")
 CELLS = checks.read_only(np.argwhere(np.ones((10, 10))))
+# Bounds for fitting `alcove()`. Beyond them its outputs can explode, or its attention leap.
+STABLE = {"specificity": (1, 30), "association_rate": (0.001, 0.05), "attention_rate": (1e-4, 0.02)}
 _SCALE = datasets.load("ek1998-scaling")[list(DIMENSIONS)].to_numpy()
 
 
