@@ -97,6 +97,16 @@ def test_our_shift_values_and_those_around_them_have_the_signature(number):
     assert (sweep(model, box, number, 400)[LEADS] > 0).all(axis=None)
 
 
+def test_our_shift_values_fit_peoples_last_means_but_miss_aabab():
+    experiment = jp.experiment(1)
+    run = jp.shift_model(1).simulate(experiment.trials(800, seed=5))
+    observed = jp.five_four_means()["johansen_palmeri_2002_exp1_final"]
+    errors = observed - patterns.means(run, experiment).loc[32]
+    assert 1 - (errors**2).mean() / observed.var(ddof=0) > 0.93
+    last = patterns.distribution(run, experiment).loc[32]
+    assert last["AABAB"] < last["AABBB"] / 4
+
+
 @pytest.mark.parametrize("target", ["rule", "previous", "leader"])
 def test_every_reading_of_reallocation_can_give_the_signature(target):
     assert len(with_the_signature(cm.Shift(reallocation_target=target))) > 0
