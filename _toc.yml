@@ -13,6 +13,12 @@ parts:
       - file: chapters/gate
       - file: chapters/extrapolation
       - file: chapters/frequency
+  - caption: Shifts
+    numbered: 1
+    chapters:
+      - file: chapters/patterns
+      - file: chapters/representations
+      - file: chapters/shift
   - caption: Fitting
     numbered: 1
     chapters:
