@@ -44,11 +44,11 @@ def real() -> list[Row]:
     runs = nosofsky_1994_runs()
     fits, wall, cpu = timed(cm.fit_participants, cm.ALCOVE, runs)
     # The local finish grows more slowly than effort, so ten times as long needs more than ten.
-    longer, _, longer_cpu = timed(cm.fit_participants, cm.ALCOVE, runs, effort=20, seed=1)
+    longer, _, longer_cpu = timed(cm.fit_participants, cm.ALCOVE, runs, effort=24, seed=1)
     close = (longer.log_likelihood - fits.log_likelihood <= 0.5).mean()
     return [
         ("240 real runs, one process", f"{wall:.1f} s ({cpu:.1f} CPU s)", "under 30 s"),
-        (f"within 0.5 of a search {longer_cpu / cpu:.0f}x as long", f"{close:.1%}", "95%"),
+        (f"within 0.5 of a search {longer_cpu / cpu:.1f}x as long", f"{close:.1%}", "95%"),
     ]
 
 
