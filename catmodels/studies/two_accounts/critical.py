@@ -1,0 +1,127 @@
+"""Our search for the experiment on which ATRIUM and the shift model disagree most.
+
+A structure is a text with a letter for each of `STIMULI`: A or B, or "." if it is only tested.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import permutations, product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from catmodels import checks
+from catmodels.checks import Floats, Integers
+from catmodels.experiment import Experiment
+from catmodels.models.base import Model
+from catmodels.studies.johansen_palmeri import DIMENSIONS
+from catmodels.studies.two_accounts.variation import by_rule, population
+from catmodels.trials import NONE, Trials
+
+STIMULI = checks.read_only(np.array(list(product((1, 2), repeat=4))))
+WINNER = ".AABBBB........."
+TEST_AFTER = (2, 4, 8, 16)
+CRITERION = 0.75  # Johansen & Palmeri's, for having learned
+_LETTERS = ".AB"
+_BATCH = 512  # structures simulated at once
+
+
+def experiment(structure: str = WINNER) -> Experiment:
+    """16 training blocks and four tests of all 16 stimuli. By default, on the search's winner."""
+    return Experiment(
+        STIMULI,
+        _categories([structure])[0],
+        blocks=TEST_AFTER[-1],
+        test_after=TEST_AFTER,
+        names=["".join(map(str, stimulus)) for stimulus in STIMULI],
+        dimensions=DIMENSIONS,
+        labels=("A", "B"),
+    )
+
+
+def structures(n_trained: int) -> list[str]:
+    """Every structure with so many training items, once.
+
+    Two are the same if they differ only by reordering the dimensions, swapping a dimension's two
+    values, or swapping A and B.
+    """
+    n_trained = checks.count("n_trained", n_trained, 2, len(STIMULI))
+    # A set of stimuli is a 16-bit number. Each symmetry moves every stimulus to another's bit.
+    orders = [(STIMULI[:, order] - 1) @ [8, 4, 2, 1] for order in permutations(range(4))]
+    moves = 1 << np.vstack([np.bitwise_xor(orders, swaps) for swaps in range(16)])
+    sets = np.arange(2**16)
+    members, found = (sets[:, None] >> np.arange(16)) & 1, []
+    unseen = np.bitwise_count(sets) == n_trained
+    for trained in (s for s in np.flatnonzero(unseen) if unseen[s]):
+        images = moves @ members[trained]
+        unseen[images] = False
+        in_place = moves[images == trained]
+        unsplit = (sets & trained == sets) & (sets > 0) & (sets < trained)
+        for b in (s for s in np.flatnonzero(unsplit) if unsplit[s]):
+            images = in_place @ members[b]
+            unsplit[images] = unsplit[trained - images] = False
+            found.append("".join(_LETTERS[i] for i in members[trained] + members[trained - b]))
+    return found
+
+
+def predictions(model: Model, found: Sequence[str], n_learners: int = 256, seed: int = 0) -> Floats:
+    """Mean P(A) on each of some structures: (structures, tests, stimuli).
+
+    Each learner has their own order, and their own parameters from around the model's.
+    """
+    categories, n_learners = _categories(found), checks.count("n_learners", n_learners)
+    sets = population(model, n_learners, seed)
+    learners = [replace(model, **{k: v[i] for k, v in sets.items()}) for i in range(n_learners)]
+    total = np.zeros((len(categories), len(TEST_AFTER), len(STIMULI)))
+    sizes = (categories != NONE).sum(axis=1)
+    for size in np.unique(sizes):
+        # Structures of one size share their orders, which are drawn for a stand-in.
+        plans = experiment(("B" + "A" * (size - 1)).ljust(16, ".")).trials(n_learners, seed)
+        rows = np.flatnonzero(sizes == size)
+        for i, batch in product(range(n_learners), np.array_split(rows, 1 + len(rows) // _BATCH)):
+            total[batch] += _predict(learners[i], categories[batch], plans.select(i))
+    return total / n_learners
+
+
+def _predict(model: Model, categories: Integers, plan: Any) -> Floats:
+    """One learner on each structure, with the plan's items standing for its own, trained first."""
+    items = np.argsort(categories == NONE, axis=1, kind="stable")[:, plan.items[0]]
+    tested = plan.categories[0] == NONE
+    trials = Trials(
+        STIMULI[items], np.where(tested, NONE, np.take_along_axis(categories, items, 1))
+    )
+    variants, shares = by_rule(model, trials)
+    p_a = [variant.simulate(trials).probabilities[:, tested, 0] for variant in variants]
+    shape = (len(items), len(TEST_AFTER), len(STIMULI))
+    mixed = (shares[..., None] * p_a).sum(axis=0).reshape(shape)
+    return np.take_along_axis(mixed, items[:, tested].reshape(shape).argsort(axis=2), axis=2)
+
+
+def search(first: Model, second: Model, found: Iterable[str], seed: int = 0) -> pd.DataFrame:
+    """The structures on which two models disagree most, best first, among those that both learn.
+
+    `gap` is the root mean squared difference between their `predictions`. `accuracy` is the worse
+    model's, in the last test, and must reach `CRITERION`. Every structure is run with 8 learners,
+    the best 500 again with 64, and the best 10 with 256.
+    """
+    found = list(found)
+    for n_learners, kept, slack in [(8, 500, 0.05), (64, 10, 0.01), (256, 10, 0)]:
+        p_a = np.array([predictions(model, found, n_learners, seed) for model in (first, second)])
+        categories = _categories(found)
+        correct = np.abs(p_a[:, :, -1] - categories).mean(axis=2, where=categories != NONE)
+        gap = np.sqrt(((p_a[0] - p_a[1]) ** 2).mean(axis=(1, 2)))
+        table = pd.DataFrame({"structure": found, "gap": gap, "accuracy": correct.min(axis=0)})
+        table = table[table["accuracy"] >= CRITERION - slack].nlargest(kept, "gap")
+        if not (found := list(table["structure"])):
+            raise ValueError("found holds no structure that both models learn")
+    return table.set_index("structure")
+
+
+def _categories(found: Sequence[str]) -> Integers:
+    if isinstance(found, str) or len(found) == 0:
+        raise ValueError("found must be a list of one or more structures")
+    for text in found:
+        if not (isinstance(text, str) and len(text) == 16 and {*"AB"} <= {*text} <= {*_LETTERS}):
+            raise ValueError(f"structure must be 16 of A, B and '.', with A and B; not {text!r}")
+    return np.array([[_LETTERS.index(letter) - 1 for letter in text] for text in found])

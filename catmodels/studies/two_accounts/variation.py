@@ -1,0 +1,45 @@
+"""How people might differ from a fitted model: in their parameters, and in their first rule."""
+
+from dataclasses import replace
+
+import numpy as np
+import scipy
+
+from catmodels import checks
+from catmodels.checks import Floats
+from catmodels.models import training_items
+from catmodels.models.base import Model
+from catmodels.models.shift import RuleModel
+from catmodels.trials import Trials
+
+SPREAD = 0.5  # the standard deviation of a log parameter: between classes, and again within one
+
+
+def free(model: Model) -> list[str]:
+    """The parameters that vary."""
+    return [name for name, bounds in model.search_ranges().items() if bounds.free]
+
+
+def varied(model: Model, z: Floats) -> dict[str, Floats]:
+    """Parameter sets, with each log parameter moved by `SPREAD` times its column of `z`."""
+    values = {}
+    for name, column in zip(free(model), z.T, strict=True):
+        low, high = model.__dataclass_fields__[name].metadata["limits"]
+        values[name] = np.clip(getattr(model, name) * np.exp(SPREAD * column), low, high)
+    return values
+
+
+def population(model: Model, n_sets: int, seed: int) -> dict[str, Floats]:
+    """Parameter sets that evenly cover the people of all possible classes."""
+    sampler = scipy.stats.qmc.Halton(len(free(model)), rng=checks.count("seed", seed, low=0))
+    return varied(model, np.sqrt(2) * scipy.special.ndtri(sampler.random(n_sets)))
+
+
+def by_rule(model: Model, trials: Trials) -> tuple[list[Model], Floats]:
+    """A variant for each rule that a learner might start with, and its share: (rules, learners)."""
+    if not isinstance(model, RuleModel) or model.rule_dimension is not None:
+        return [model], np.ones((1, trials.n_learners))
+    strength = training_items.diagnosticity(trials).T
+    strength = strength + ~strength.any(axis=0)
+    variants: list[Model] = [replace(model, rule_dimension=i) for i in range(len(strength))]
+    return variants, strength / strength.sum(axis=0)
