@@ -13,7 +13,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from catmodels import checks
 from catmodels.checks import Floats, Integers
@@ -149,7 +149,7 @@ def chi_square(source: Run | Trials, experiment: Experiment, items: Items = None
     """
     blocks, p_a = _complete(source, experiment, items)
     n = _has_pattern(p_a).sum(axis=0)
-    statistic, p = stats.chisquare(n[:, None] * distribution_of(p_a), axis=1)
+    statistic, p = scipy.stats.chisquare(n[:, None] * distribution_of(p_a), axis=1)
     columns = {"n": n, "chi_square": statistic, "df": 2 ** p_a.shape[2] - 1, "p": p}
     return pd.DataFrame(columns, blocks)
 

@@ -264,3 +264,14 @@ def test_compare_ranks_fits_to_the_same_data_only():
 def test_bad_input_is_refused_by_name(options, message):
     with pytest.raises(ValueError, match=message):
         cm.fit(**{"model": cm.ALCOVE, "trials": PERSON} | options)
+
+
+@pytest.mark.parametrize("unit", [0.001, 400])
+def test_the_units_of_the_stimuli_do_not_change_the_default_fit(unit):
+    levels = np.arange(8.0)[:, None]
+    orders = cm.Experiment(levels, levels[:, 0] > 3, blocks=20).trials(4, seed=0)
+    maker = cm.ALCOVE(specificity=0.7, association_rate=0.05, attention_rate=0)
+    given = maker.simulate(orders).respond(seed=0)
+    rescaled = cm.Trials(given.stimuli * unit, given.categories, given.responses)
+    plain, other = (cm.fit(maker, trials, free=["specificity"]) for trials in (given, rescaled))
+    assert other.model.specificity * unit == pytest.approx(plain.model.specificity, rel=0.01)

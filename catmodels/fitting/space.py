@@ -179,7 +179,7 @@ def _axis(model: Any, name: str, default: Range | None, bound: Any, trials: Tria
         found = replace(default or Range(0, 1), low=low, high=high)
         found = replace(found, log=found.log and low > 0)
     elif default:
-        found = default
+        found = _in_units_of(trials, default) if default.per_distance else default
     else:
         raise ValueError(f"{name} has no default range, so give bounds={{{name!r}: (low, high)}}")
     low, high = _pair(name, (found.low, found.high))
@@ -193,6 +193,13 @@ def _axis(model: Any, name: str, default: Range | None, bound: Any, trials: Tria
     if not 0 <= low < 1 / size or high < 1 - (size - 1) * low - 1e-9:
         raise ValueError(f"{name} sums to 1, so its bounds must be (low, 1), with low < 1/{size}")
     return Axis(name, found, size)
+
+
+def _in_units_of(trials: Trials, default: Range) -> Range:
+    """Move a range so that stimuli measured in pixels, or in metres, can be fitted too."""
+    span = np.ptp(trials.stimuli[trials.present], axis=0).max() or 1
+    factor = float(np.clip(span, 1, 10) / span)
+    return replace(default, low=default.low * factor, high=default.high * factor)
 
 
 def _pair(name: str, bound: Any) -> Sequence[float]:

@@ -31,7 +31,7 @@ class RuleModule(Model):
     """
 
     decisiveness: float = parameter(4.07742, Range(0.1, 20, log=True))
-    rule_gain: float = parameter(0.8708, Range(0.1, 20, log=True))
+    rule_gain: float = parameter(0.8708, Range(0.1, 20, log=True, per_distance=True))
     rule_rate: float = parameter(0.03375, Range(0.001, 1, log=True))
     boundary_rate: float = parameter(0, Range(0.001, 10, log=True, free=False))
     rule_dimension: Any = None
@@ -79,7 +79,7 @@ class ATRIUM(Network, RuleModule):
     `stochastic_gate` one module is drawn on each trial, using `seed`; it alone answers and learns.
     """
 
-    specificity: float = parameter(1.28296, Range(0.1, 30, log=True))
+    specificity: float = parameter(1.28296, Range(0.1, 30, log=True, per_distance=True))
     exemplar_rate: float = parameter(0.32163, Range(0.001, 1, log=True))
     attention_rate: float = parameter(1.96593, Range(0.0001, 5, log=True))
     gate_bias: float = parameter(-1.78984, Range(-6, 6), low=-np.inf)

@@ -24,6 +24,8 @@ class Range:
 
     `log` searches on a logarithmic scale. A parameter that is not `free` is fixed by default.
     `shares` marks a vector that sums to 1, with an entry for each dimension or each category.
+    `per_distance` marks a range meant for stimuli 1 to 10 units apart at most, to be rescaled for
+    others.
     """
 
     low: float
@@ -31,6 +33,7 @@ class Range:
     log: bool = False
     free: bool = True
     shares: Literal["dimensions", "categories"] | None = None
+    per_distance: bool = False
 
 
 def parameter(default: float, search: Range, low: float = 0, high: float = math.inf) -> Any:

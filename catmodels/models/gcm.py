@@ -134,7 +134,7 @@ class GCM(Model):
       `simulate` starts each learner empty and stores every trial that has feedback.
     """
 
-    specificity: float = parameter(5, Range(0.1, 30, log=True))
+    specificity: float = parameter(5, Range(0.1, 30, log=True, per_distance=True))
     attention: Any = array_setting("dimensions", 0, Range(0, 1, shares="dimensions"))
     bias: Any = array_setting("categories", 0, Range(0, 1, free=False, shares="categories"))
     response_scaling: float = parameter(1, Range(0.1, 20, log=True, free=False), high=1e6)
