@@ -29,6 +29,7 @@ parts:
   - caption: Beyond the papers
     numbered: 1
     chapters:
+      - file: chapters/two-accounts
       - file: chapters/participant
   - caption: Appendix
     chapters:

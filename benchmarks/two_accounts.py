@@ -68,7 +68,7 @@ def structures() -> None:
     models = two_accounts.fitted("patterns")
     found = [structure for size in range(2, 17) for structure in two_accounts.structures(size)]
     print(f"The best of {len(found):,} structures:")
-    print(two_accounts.search(models["ATRIUM"], models["shift"], found).round(3))
+    print(two_accounts.search(models["ATRIUM"], models["shift"], found).head(10).round(3))
 
 
 if __name__ == "__main__":

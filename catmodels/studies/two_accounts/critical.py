@@ -5,6 +5,7 @@ A structure is a text with a letter for each of `STIMULI`: A or B, or "." if it 
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import permutations, product
 from typing import Any
 
@@ -15,12 +16,14 @@ from catmodels import checks
 from catmodels.checks import Floats, Integers
 from catmodels.experiment import Experiment
 from catmodels.models.base import Model
+from catmodels.patterns import PatternExperiment
 from catmodels.studies.johansen_palmeri import DIMENSIONS
 from catmodels.studies.two_accounts.variation import by_rule, population
 from catmodels.trials import NONE, Trials
 
 STIMULI = checks.read_only(np.array(list(product((1, 2), repeat=4))))
 WINNER = ".AABBBB........."
+TELLING = ("1122", "2122", "1111", "2211")  # its exception, and test items where the accounts part
 TEST_AFTER = (2, 4, 8, 16)
 CRITERION = 0.75  # Johansen & Palmeri's, for having learned
 _LETTERS = ".AB"
@@ -29,7 +32,8 @@ _BATCH = 512  # structures simulated at once
 
 def experiment(structure: str = WINNER) -> Experiment:
     """16 training blocks and four tests of all 16 stimuli. By default, on the search's winner."""
-    return Experiment(
+    kind = partial(PatternExperiment, critical_items=TELLING) if structure == WINNER else Experiment
+    return kind(
         STIMULI,
         _categories([structure])[0],
         blocks=TEST_AFTER[-1],
@@ -103,16 +107,17 @@ def search(first: Model, second: Model, found: Iterable[str], seed: int = 0) -> 
 
     `gap` is the root mean squared difference between their `predictions`. `accuracy` is the worse
     model's, in the last test, and must reach `CRITERION`. Every structure is run with 8 learners,
-    the best 500 again with 64, and the best 10 with 256.
+    the best fifth again with 32, and the best thirtieth of those with 256.
     """
     found = list(found)
-    for n_learners, kept, slack in [(8, 500, 0.05), (64, 10, 0.01), (256, 10, 0)]:
+    for n_learners, one_in, slack in [(8, 5, 0.05), (32, 30, 0.02), (256, 1, 0)]:
         p_a = np.array([predictions(model, found, n_learners, seed) for model in (first, second)])
         categories = _categories(found)
         correct = np.abs(p_a[:, :, -1] - categories).mean(axis=2, where=categories != NONE)
         gap = np.sqrt(((p_a[0] - p_a[1]) ** 2).mean(axis=(1, 2)))
         table = pd.DataFrame({"structure": found, "gap": gap, "accuracy": correct.min(axis=0)})
-        table = table[table["accuracy"] >= CRITERION - slack].nlargest(kept, "gap")
+        learned = table[table["accuracy"] >= CRITERION - slack]
+        table = learned.nlargest(max(len(found) // one_in, 20), "gap")
         if not (found := list(table["structure"])):
             raise ValueError("found holds no structure that both models learn")
     return table.set_index("structure")
