@@ -57,6 +57,8 @@ def problem(study: str, name: str, seed: int = 0) -> dict[str, Any]:
         bounds["specificity"] = (1, 30)  # broader nodes can fit by blowing up
         if isinstance(model, ATRIUM):
             bounds["boundary_rate"] = (0.001, 10)
+        elif name == "ALCOVE":
+            bounds = dict(ek.STABLE)
     elif study == "means":
         trials, objective = _DESIGNS[0].trials(64, seed), _MEANS
     else:
