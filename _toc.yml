@@ -33,8 +33,16 @@ parts:
       - file: chapters/participant
   - caption: Appendix
     chapters:
-      - file: docs/assignments
       - file: docs/instructors
-      - file: docs/building
-      - file: docs/fitting
+      - file: docs/assignments
+      - file: docs/figures
+      - file: docs/differences
+      - file: docs/data
+      - file: docs/models
       - file: docs/trial-files
+      - file: docs/fitting
+      - file: docs/api
+      - file: docs/performance
+      - file: docs/extending
+      - file: docs/building
+      - file: docs/references

@@ -1,4 +1,4 @@
-"""The published figures that ship with the package. docs/data.md gives their sources."""
+"""The tables that ship with the package. docs/data.md gives their sources."""
 
 from importlib.resources import files
 
@@ -14,7 +14,7 @@ def names() -> list[str]:
 
 
 def load(name: str) -> pd.DataFrame:
-    """One table of published figures, such as "five-four-means"."""
+    """One table, such as "five-four-means"."""
     if name not in names():
         raise ValueError(f"name must be one of {', '.join(names())}; not {name!r}")
     with (_FOLDER / f"{name}.csv").open("rb") as file:

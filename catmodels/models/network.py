@@ -2,11 +2,10 @@
 
 import math
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, ClassVar
 
-import numba
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -16,11 +15,11 @@ from catmodels.models import training_items
 from catmodels.models.base import DivergenceError, Model, Range, array_setting, parameter
 from catmodels.models.kernels import Inputs, Outputs, Parameters
 from catmodels.models.lanes import WIDTH
+from catmodels.models.threads import share_out
 from catmodels.trials import Trials
 
 DIVERGED = 1e6  # teachers are 1 in size, so no working model has an output this large
 MAX_VALUES = 500_000_000  # in one array of results: 4 GB
-_WORTH_THREADS = 1_000_000  # jobs x trials x nodes
 _NOTHING = np.zeros((1, 0, 0))
 
 
@@ -99,7 +98,8 @@ class Network(Model):
         shapes += [(n_jobs, 1, sizes["attention"]), (n_jobs, 1, sizes["shares"])]
         out = Outputs(*map(np.zeros, shapes))
         alone = n_jobs == 1 and columns == 1 and "weights" not in wanted and n_nodes[0] > 2 * WIDTH
-        _share_out(type(self)._kernel, _spread(given) if alone else given, sets, out)
+        work = partial(type(self)._kernel, _spread(given) if alone else given, sets, out)
+        share_out(work, n_jobs, trials.n_trials * nodes.shape[1])
         return given, out
 
     def _fields_of_run(self, trials: Trials, wanted: set[str]) -> tuple[dict[str, Any], Outputs]:
@@ -162,20 +162,3 @@ def _spread(given: Inputs) -> Inputs:
     nodes = given.nodes[0].take(dealt, axis=1, mode="clip").swapaxes(0, 1)
     counts = (dealt < n_nodes).sum(axis=1)
     return given._replace(nodes=checks.read_only(nodes), n_nodes=checks.read_only(counts))
-
-
-def _share_out(kernel: Any, given: Inputs, sets: Floats, out: Outputs) -> None:
-    """Run all the jobs, on as many threads as numba is set to use if they are worth it."""
-    n_jobs, n_trials, _ = out.probabilities.shape
-    small = n_jobs <= WIDTH or n_jobs * n_trials * given.nodes.shape[2] < _WORTH_THREADS
-    n_threads = 1 if small else numba.get_num_threads()
-    if n_threads == 1:
-        kernel(given, sets, out, 0, n_jobs)
-        return
-    step = WIDTH * math.ceil(n_jobs / (WIDTH * 8 * n_threads))  # small pieces even out the load
-
-    def run_piece(start: int) -> None:
-        kernel(given, sets, out, start, min(start + step, n_jobs))
-
-    with ThreadPoolExecutor(n_threads) as pool:
-        list(pool.map(run_piece, range(0, n_jobs, step)))

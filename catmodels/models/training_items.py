@@ -4,7 +4,7 @@ None depends on who else is simulated, so a person gets the same result alone as
 """
 
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
 from typing import TypeVar
 from weakref import WeakKeyDictionary
 
@@ -13,6 +13,7 @@ import numpy as np
 from catmodels import checks
 from catmodels.checks import Floats, Integers
 from catmodels.models.lanes import kernel
+from catmodels.models.threads import share_out
 from catmodels.trials import Trials
 
 Result = TypeVar("Result")
@@ -32,16 +33,17 @@ def _once_per_trials(function: Callable[[Trials], Result]) -> Callable[[Trials],
 
 
 @kernel
-def _first_showings(rows: Floats, categories: Integers) -> tuple[Integers, Integers]:
-    """The trials on which each learner is first taught each distinct row, and their number.
+def _first_showings(
+    rows: Floats, categories: Integers, firsts: Integers, counts: Integers, start: int, stop: int
+) -> None:
+    """Fill in the trials on which a learner is first taught each distinct row, and their number.
 
     This is a hash table. Sorting every trial would take longer than the simulation.
     """
-    n_learners, n_trials, n_columns = rows.shape
-    firsts, counts = np.empty((n_learners, n_trials), np.int32), np.zeros(n_learners, np.int64)
+    _, n_trials, n_columns = rows.shape
     bits = int(np.log2(n_trials)) + 2
     slots = np.empty(1 << bits, np.int32)
-    for learner in range(n_learners):
+    for learner in range(start, stop):
         slots[:], found = -1, 0
         for t in range(n_trials):
             if categories[learner, t] < 0:
@@ -60,12 +62,13 @@ def _first_showings(rows: Floats, categories: Integers) -> tuple[Integers, Integ
                 slots[slot] = firsts[learner, found] = t
                 found += 1
         counts[learner] = found
-    return firsts, counts
 
 
 def _distinct(rows: Floats, trials: Trials) -> tuple[Floats, Integers]:
     """Each learner's distinct training rows, sorted and padded with 0, and how many there are."""
-    firsts, counts = _first_showings(checks.read_only(rows), checks.read_only(trials.categories))
+    firsts, counts = np.empty(rows.shape[:2], np.int32), np.zeros(len(rows), np.int64)
+    given = checks.read_only(rows), checks.read_only(trials.categories)
+    share_out(partial(_first_showings, *given, firsts, counts), len(rows), rows[0].size)
     real = np.arange(max(counts.max(), 1)) < counts[:, None]
     learner = np.arange(len(rows))[:, None]
     found = rows[learner, np.where(real, firsts[:, : real.shape[1]], 0)] * real[..., None]
