@@ -117,6 +117,7 @@ def test_atrium_descends_its_error(r, q, settings):
         rule_rate=0.4,
         attention_rate=0.05,
         gate_bias=-0.3,
+        gate_rate=1.5,
         distance_power=r,
         similarity_power=q,
         **settings,
@@ -148,4 +149,4 @@ def test_atrium_descends_its_error(r, q, settings):
         state = {name: descend(name, rate) for name, rate in zip(state, rates, strict=True)}
     assert abs(state["gate"]).max() > 1e-3
     assert abs(state["attention"] - 1 / 3).max() > 1e-4
-    assert (abs(state["boundaries"] - 0.9).max() > 1e-4) == (model.boundary_rate > 0)
+    assert (abs(state["boundaries"] - 0.9).max() > 1e-3) == (model.boundary_rate > 0)

@@ -5,10 +5,11 @@ Screen the whole cube, race the best points against each other, and follow the w
 
 import math
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 import scipy  # its submodules load on first use, which keeps `import catmodels` quick
+from threadpoolctl import ThreadpoolController
 
 from catmodels import checks
 from catmodels.checks import Floats
@@ -80,10 +81,14 @@ def _descend(losses: Losses, start: End) -> End:
         return values[0] / scale, (values[1:] - values[0]) / (nudges * scale)
 
     box, limits = [(0, 1)] * len(start[1]), {"maxfun": 20 + 8 * len(start[1]), "ftol": 1e-7}
-    scipy.optimize.minimize(
-        loss_and_slope, start[1], jac=True, method="L-BFGS-B", bounds=box, options=limits
-    )
+    minimize = scipy.optimize.minimize  # loads scipy's BLAS, for `_thread_pools` to find
+    # On matrices this small, BLAS's threads only spin, on every core that the machine has.
+    with _thread_pools().limit(limits=1, user_api="blas"):
+        minimize(loss_and_slope, start[1], jac=True, method="L-BFGS-B", bounds=box, options=limits)
     return best
+
+
+_thread_pools = cache(ThreadpoolController)
 
 
 def _tumble(losses: Losses, start: End, n_steps: int) -> End:
