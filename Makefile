@@ -24,7 +24,7 @@ lab: $(INSTALLED)  ## Open the chapters in JupyterLab
 	$(BIN)/jupyter lab chapters
 
 chapters: $(INSTALLED)  ## Store fresh outputs; for one, add CHAPTERS=chapters/gate.ipynb
-	$(BIN)/jupyter nbconvert --execute --inplace --coalesce-streams \
+	BOOK_RUNS=no-runs $(BIN)/jupyter nbconvert --execute --inplace --coalesce-streams \
 		--ExecutePreprocessor.record_timing=False \
 		--ExecutePreprocessor.store_widget_state=False $(CHAPTERS)
 

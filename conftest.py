@@ -23,6 +23,7 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     config.option.nbval_sanitize_with = ROOT / "tests" / "nbval.cfg"
+    os.environ["BOOK_RUNS"] = "no-runs"  # a reader's own runs would change a chapter's outputs
     # Chapters run in their own folder, where a relative path would point elsewhere.
     if folder := os.environ.get("CATMODELS_DATA"):
         os.environ["CATMODELS_DATA"] = str(Path(folder).expanduser().resolve())

@@ -34,6 +34,7 @@ def publish_assignments(app: Sphinx, error: Exception | None) -> None:
 
 
 def setup(app: Sphinx) -> dict[str, Any]:
+    os.environ["BOOK_RUNS"] = "no-runs"  # keeps the builder's own responses off the site
     app.connect("config-inited", link_repository)
     app.connect("build-finished", publish_assignments)
     return {"parallel_read_safe": True}

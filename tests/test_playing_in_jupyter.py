@@ -32,6 +32,7 @@ def lab(tmp_path):
     environment = os.environ | {f"{name}_DIR": str(private / name) for name in folders}
     environment["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     environment["PYTHONPATH"] = str(ROOT)
+    del environment["BOOK_RUNS"]
     options = [
         *["--no-browser", "--allow-root", "--ip=127.0.0.1", "--port=0", "--log-level=ERROR"],
         *["--expose-app-in-browser", f"--IdentityProvider.token={token}"],
