@@ -33,6 +33,8 @@ def count(name: str, value: Any, low: int = 1, high: float = math.inf) -> int:
 
 def floats(name: str, values: Any, axes: str, low: float = -LARGEST_VALUE) -> Floats:
     """A read-only copy with the named `axes`, such as "items, dimensions"."""
+    if np.ma.is_masked(values):
+        raise ValueError(f"{name} has masked entries; leave them out, or fill them in")
     try:
         array = np.array(values, dtype=float, order="C")
     except (TypeError, ValueError) as error:
@@ -59,6 +61,13 @@ def integers(name: str, values: Any, axes: str, low: int = 0, high: int = 2**31 
             f"but {name}{place} is {array[tuple(place)]:g}"
         )
     return read_only(array.astype(np.int32))
+
+
+def kind(name: str, value: Any, *kinds: type) -> None:
+    """Require an instance of one of the `kinds`."""
+    if not isinstance(value, kinds):
+        wanted = " or a ".join(one.__name__ for one in kinds)
+        raise ValueError(f"{name} must be a {wanted}, not {type(value).__name__}")
 
 
 def one_each(name: str, values: Any, expected: int, what: str) -> None:

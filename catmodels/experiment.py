@@ -23,7 +23,8 @@ class Experiment:
     - `blocks`: the number of training blocks, each in a fresh random order.
     - `frequencies`: showings per block, as one number, one per item, or (blocks, items).
     - `test_after`: the blocks that a test block follows, with 0 for a test before training.
-    - `test_items`: which items a test block shows, without feedback. By default, all.
+    - `test_items`: which items a test block shows, without feedback, as positions or a mask. By
+      default, all.
     - `test_size`: show only this many of them, drawn afresh each time.
     - `layouts`: counterbalanced versions of `stimuli`, (layouts, items, dimensions). Learner n
       gets layout n modulo their number.
@@ -61,6 +62,9 @@ class Experiment:
         keep("test_after", tuple(checks.count("test_after", b, 0, self.blocks) for b in after))
         if self.test_items is not None:
             items = checks.integers("test_items", self.test_items, "items", high=n_items - 1)
+            if np.asarray(self.test_items).dtype == bool:
+                checks.one_each("test_items", items, n_items, "item")
+                items = checks.integers("test_items", np.flatnonzero(items), "items")
             keep("test_items", items)
         if self.test_size is not None:
             keep("test_size", checks.count("test_size", self.test_size, high=len(self._tested())))
@@ -71,6 +75,8 @@ class Experiment:
         if self.names is not None:
             keep("names", tuple(self.names))
             checks.one_each("names", self.names, n_items, "item")
+            if len(set(self.names)) < n_items:
+                raise ValueError("names must all be different")
 
     def __repr__(self) -> str:
         return (

@@ -14,6 +14,7 @@ def choices(source: Run | Trials) -> tuple[Trials, Floats]:
     A run gives its probabilities. People give 1 to the category they chose. A missed response and
     a short learner's padding give 0 to all.
     """
+    checks.kind("source", source, Run, Trials)
     if isinstance(source, Run):
         return source.trials, np.ma.filled(source.probabilities, 0)
     if source.responses.max() == NONE:
@@ -36,6 +37,7 @@ def learning_curve(source: Run | Trials, block_size: int | None = None) -> Float
 
     A block in which nobody responded is masked.
     """
+    checks.kind("source", source, Run, Trials)
     trials = source.trials if isinstance(source, Run) else source
     taught = trials.categories != NONE
     if block_size is not None:

@@ -60,6 +60,14 @@ class Trials:
         self.set_aside = set_aside
 
         seen = int(max(self.categories.max(), self.responses.max())) + 1
+        # Codes from 1 would add a category that nobody met, and change every probability.
+        extra = self.responses.max() > self.categories.max()
+        name, codes = ("responses", self.responses) if extra else ("categories", self.categories)
+        if named is None and seen > 2 and not (codes == 0).any():
+            raise ValueError(
+                f"{name} count from 0, but these reach {seen - 1} and have no 0. "
+                f"Subtract 1 or, if there are {seen} categories, name them with labels="
+            )
         self.n_categories = max(2, seen if named is None else len(named))
         self.labels = _names("labels", named, range(self.n_categories), "category")
         self.participants = _names("participants", participants, range(self.n_learners), "learner")
@@ -69,7 +77,7 @@ class Trials:
             raise ValueError(f"dimensions cannot be called {taken.pop()!r}: that names a column")
 
     def _per_trial(self, name: str, values: Any, **limits: int) -> Integers:
-        padded, lengths = _pad(name, values, NONE, "learners, trials")
+        padded, lengths = _pad(name, _unmasked(values), NONE, "learners, trials")
         array = checks.integers(name, padded, "learners, trials", low=NONE, **limits)
         checks.one_each(name, array, self.n_learners, "learner")
         for learner in np.flatnonzero(lengths != self.lengths)[:1]:
@@ -94,7 +102,13 @@ class Trials:
 
     def select(self, learners: int | slice | ArrayLike) -> "Trials":
         """Some of the learners, by position, slice, positions or mask."""
-        chosen = np.atleast_1d(np.arange(self.n_learners)[learners])  # type: ignore[index]
+        try:
+            chosen = np.atleast_1d(np.arange(self.n_learners)[learners])  # type: ignore[index]
+        except IndexError as error:
+            raise ValueError(
+                f"learners must be positions from 0 to {self.n_learners - 1}, or a mask, "
+                f"not {learners!r}. For a name, use participants.index(name)"
+            ) from error
         if chosen.size == 0:
             raise ValueError("learners must select at least one learner")
         names = [self.participants[learner] for learner in chosen]
@@ -102,7 +116,7 @@ class Trials:
 
     def with_responses(self, responses: ArrayLike) -> "Trials":
         """The same trials with other responses: (learners, trials)."""
-        given = checks.integers("responses", responses, "learners, trials", low=NONE)
+        given = checks.integers("responses", _unmasked(responses), "learners, trials", low=NONE)
         if given.shape != self.categories.shape:
             raise ValueError(f"responses must have the shape {self.categories.shape}")
         arrays = self._unpadded(range(self.n_learners))
@@ -147,6 +161,10 @@ class Trials:
         for name, array in [("category", self.categories), ("response", self.responses)]:
             columns[name] = pd.Categorical.from_codes(array[present], pd.Index(self.labels))
         return pd.DataFrame(columns)
+
+
+def _unmasked(codes: Any) -> Any:
+    return codes.astype(float).filled(NONE) if np.ma.is_masked(codes) else codes
 
 
 def _pad(name: str, rows: Any, fill: int, axes: str) -> tuple[Any, Integers]:

@@ -41,15 +41,15 @@ def fitted(monkeypatch):
     class Names(list):
         stop_at = ()
 
-    names, solve = Names(), participants.solve
+    names = Names()
 
-    def watched(problem, *rest):
-        if problem.trials.participants[0] in names.stop_at:
+    def watched(model, person, *rest, **options):
+        if person.participants[0] in names.stop_at:
             raise KeyboardInterrupt
-        names.extend(problem.trials.participants)
-        return solve(problem, *rest)
+        names.extend(person.participants)
+        return cm.fit(model, person, *rest, **options)
 
-    monkeypatch.setattr(participants, "solve", watched)
+    monkeypatch.setattr(participants, "fit", watched)
     return names
 
 
@@ -66,8 +66,9 @@ def test_a_row_for_each_person_in_order(table):
 
 @pytest.mark.parametrize("model", [cm.ALCOVE, cm.Shift, cm.ATRIUM, cm.GCM])
 def test_a_fit_does_not_depend_on_company_or_order(model):
-    everyone = cm.fit_participants(model, CLASS, effort=0.02, held_out=0.25)
-    two = cm.fit_participants(model, CLASS.select([3, 0]), effort=0.02, held_out=0.25)
+    settings = {"effort": 0.02, "held_out": 0.25, "lapse": 0.02}
+    everyone = cm.fit_participants(model, CLASS, **settings)
+    two = cm.fit_participants(model, CLASS.select([3, 0]), **settings)
     assert (everyone.error == "").all()
     same(two, everyone.iloc[[3, 0]].reset_index(drop=True))
 
@@ -218,7 +219,7 @@ def test_a_lone_parameter_is_recovered():
 
 
 def test_a_table_of_fits_or_a_dict_can_be_the_truth():
-    fits = cm.fit_participants(cm.GCM, CLASS, effort=0.02)
+    fits = cm.fit_participants(cm.GCM, CLASS, effort=0.02, lapse=0.02)
     people, truth = cm.simulate_participants(cm.GCM, CLASS, fits)
     same(truth, fits[truth.columns])
     assert people.lengths.tolist() == LENGTHS

@@ -60,10 +60,9 @@ class Checkpoint:
     def _compare(self, saved: dict[str, Any], wanted: dict[str, Any]) -> None:
         # Only saved names are compared, so a parameter added by a later release is no obstacle.
         for name, value in saved.items():
-            now = wanted.get(name)
-            if value != now and not (
-                name == "predictions" and value and now and math.isclose(value, now, rel_tol=1e-9)
-            ):
+            now: Any = wanted.get(name)
+            rounded = name.startswith("predictions") and value and now
+            if value != now and not (rounded and math.isclose(value, now, rel_tol=1e-9)):
                 raise ValueError(
                     f"checkpoint {self.path} belongs to another batch: it differs in {name} "
                     f"({value}, not {now}). Give a new path"
@@ -78,9 +77,11 @@ def _batch(trials: Trials, space: Space, settings: dict[str, Any]) -> dict[str, 
     # One run at an arbitrary point notices a model whose code was edited.
     probe = space.model_at(space.variants()[0], np.full(space.width, 0.3))
     try:
-        predictions = float(np.nansum(simulate(probe, trials.select(0)).probabilities ** 2))
+        squares = np.ravel(simulate(probe, trials.select(0)).probabilities) ** 2
+        places = np.sqrt(np.arange(squares.size))  # a plain sum would miss swapped categories
+        predictions, by_place = np.nansum([squares, squares * places], axis=1).tolist()
     except Exception:  # that person's row will say what went wrong
-        predictions = None
+        predictions = by_place = None
     return {
         "model": type(space.model).__name__,
         "data": digest.hexdigest(),
@@ -89,6 +90,7 @@ def _batch(trials: Trials, space: Space, settings: dict[str, Any]) -> dict[str, 
         **settings,
         **{f"model.{name}": value for name, value in asdict(space.model).items()},
         "predictions": predictions,
+        "predictions by place": by_place,
     }
 
 

@@ -18,6 +18,7 @@ CRITERIA = {"aic": 1, "bic": 1, "held_out_log_likelihood": -1}
 
 def compare(fits: Mapping[str, Fit]) -> pd.DataFrame:
     """A row for each named fit to the same data, with its AIC and BIC and their gap to the best."""
+    checks.kind("fits", fits, Mapping)
     if not fits or not all(isinstance(one, Fit) for one in fits.values()):
         raise ValueError("fits must be a dict of results from fit, by name")
     scored = [one.problem.scored() for one in fits.values()]
@@ -36,6 +37,7 @@ def compare_participants(tables: Mapping[str, pd.DataFrame], by: str = "aic") ->
     of that paired difference; and for how many people it `wins`, ties being shared. `n_people`
     counts those whom every model could fit, and the rest are left out.
     """
+    checks.kind("tables", tables, Mapping)
     if by not in CRITERIA or not tables or not all(by in table for table in tables.values()):
         raise ValueError(f"by must be one of {list(CRITERIA)} and a column of tables, not {by!r}")
     people = {name: table.set_index("participant") for name, table in tables.items()}
@@ -59,14 +61,13 @@ def held_out_likelihood(
     Responses are dealt at random into `folds`, and each fold is predicted from the others. The
     model still learns from every trial. `options` go to `fit`.
     """
-    if not isinstance(trials, Trials):
-        raise ValueError(f"trials must be a Trials, not {type(trials).__name__}")
+    checks.kind("trials", trials, Trials)
     folds = checks.count("folds", folds, 2, max(2, (trials.responses != NONE).sum()))
     fold_of = np.floor(shuffled_places(trials, seed) * folds)
     total = 0.0
     for fold in range(folds):
         best = fit(model, trials, Likelihood(fold_of != fold, lapse), seed=seed, **options)
-        total -= Likelihood(fold_of == fold, lapse)(best.run)
+        total += Likelihood(fold_of == fold, lapse).log_likelihood(best.run)
     return total
 
 

@@ -5,11 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from catmodels import checks
 from catmodels.checks import Floats
-from catmodels.fitting.objectives import Objective
+from catmodels.fitting.objectives import Likelihood, Objective
 from catmodels.fitting.problem import Problem, simulate
 from catmodels.fitting.progress import progress_bar
 from catmodels.fitting.search import search
@@ -126,7 +124,11 @@ def fit(
     problem = Problem(trials, objective)
     space = search_space(model, problem.groups[0], problem.by_trial, free, fixed, bounds, choices)
     with progress_bar(progress, desc="Fitting", unit=" sets") as bar:
-        return solve(problem, space, effort, seed, bar)
+        best = solve(problem, space, effort, seed, bar)
+    for term, part in problem.terms:
+        if isinstance(term, Likelihood):
+            term.log_likelihood(simulate(best.model, part))  # refuses impossible responses
+    return best
 
 
 def solve(problem: Problem, space: Space, effort: float, seed: int, bar: Any = None) -> Fit:
@@ -148,9 +150,7 @@ def solve(problem: Problem, space: Space, effort: float, seed: int, bar: Any = N
     ends.sort(key=lambda end: end[0])
     best = space.model_at(*ends[0][1:])
     for run in simulate(best, problem.groups):
-        rows = np.asarray(run.probabilities)[run.trials.present]
-        if not (rows.min() >= 0 and np.abs(rows.sum(axis=1) - 1).max() < 1e-6):
-            raise ValueError("the model's probabilities must be 0 or more and sum to 1")
+        run.check()
     return Fit(best, ends[0][0], tuple(end[0] for end in ends), problem, space)
 
 

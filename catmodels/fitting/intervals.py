@@ -77,6 +77,7 @@ def profile(
 
     Returns a row for each value, with all the parameters and the `loss`.
     """
+    checks.kind("fit", fit, Fit)
     path = _Profile(fit, name, effort, seed)
     places = np.linspace(0, 1, checks.count("n_points", n_points, low=2))
     rows = [path.refit(at) for at in progress_bar(progress, iterable=places)]
@@ -97,6 +98,7 @@ def intervals(
     An interval spans every value found that the data do not reject. `open_below` and `open_above`
     say that it reached the search's bound, so the data set no limit on that side.
     """
+    checks.kind("fit", fit, Fit)
     drop = scipy.special.ndtri((1 + checks.number("level", level, 0.01, 0.9999)) / 2) ** 2 / 2
     lowest = fit.log_likelihood - drop
     if names is None:

@@ -32,6 +32,18 @@ class Likelihood:
     def __call__(self, run: Run) -> float:
         return float(self.losses(run.trials, np.asarray(run.probabilities)[None])[0])
 
+    def log_likelihood(self, run: Run) -> float:
+        """The log-likelihood to report. Raises `ValueError` if a response has probability 0."""
+        trials = run.trials
+        chosen = np.take_along_axis(np.asarray(run.probabilities), trials.responses[..., None], 2)
+        impossible = self.mask(trials) & (chosen[..., 0] == 0) & (self.lapse == 0)
+        for learner, trial in np.argwhere(impossible)[:1]:
+            raise ValueError(
+                f"the model gives probability 0 to participant {trials.participants[learner]}'s "
+                f"response on trial {trial + 1}; allow for guesses with a lapse, such as 0.02"
+            )
+        return -self(run)
+
     def mask(self, trials: Trials) -> NDArray[np.bool_]:
         """The trials that count: (learners, trials)."""
         answered = trials.responses != NONE

@@ -9,12 +9,14 @@ from joblib import Parallel, delayed
 from catmodels import checks
 from catmodels.fitting.checkpoint import Checkpoint
 from catmodels.fitting.comparison import shuffled_places
-from catmodels.fitting.fitter import check_search, solve
+from catmodels.fitting.fitter import check_search, fit
 from catmodels.fitting.objectives import Likelihood
-from catmodels.fitting.problem import Problem
 from catmodels.fitting.progress import progress_bar
 from catmodels.fitting.space import search_space
 from catmodels.trials import NONE, Trials
+
+COLUMNS = ["n_trials", "log_likelihood", "aic", "bic", "n_held_out", "held_out_log_likelihood"]
+COLUMNS += ["starts_agreed", "on_bound", "error"]
 
 
 def fit_participants(
@@ -64,9 +66,7 @@ def fit_participants(
         if saved and not row["error"]:
             saved.add(position, row)
 
-    columns = [*space.names, "n_trials", "log_likelihood", "aic", "bic"]
-    columns += ["n_held_out", "held_out_log_likelihood"] if held_out else []
-    columns += ["starts_agreed", "on_bound", "error"]
+    columns = [*space.names, *(name for name in COLUMNS if held_out or "held_out" not in name)]
     table = pd.DataFrame([rows[position] for position in sorted(rows)], columns=columns)
     table.insert(0, "participant", list(trials.participants))
     return table
@@ -83,15 +83,15 @@ def _row(
 ) -> dict[str, Any]:
     try:
         kept = shuffled_places(person, seed) >= held_out
-        problem = Problem(person, Likelihood(kept, lapse))
-        best = solve(problem, search_space(model, person, True, **options), effort, seed)
+        likelihood = Likelihood(kept, lapse)
+        best = fit(model, person, likelihood, effort=effort, seed=seed, progress=False, **options)
         row = best.parameters
         for name in ("n_trials", "log_likelihood", "aic", "bic", "starts_agreed"):
             row[name] = getattr(best, name)
         if held_out:
             test = Likelihood(~kept, lapse)
             row["n_held_out"] = int(test.mask(person).sum())
-            row["held_out_log_likelihood"] = -test(best.run)
+            row["held_out_log_likelihood"] = test.log_likelihood(best.run)
         return row | {"on_bound": ", ".join(best.on_bound), "error": ""}
     except Exception as error:  # one person's failure must cost nobody else's fit
         failure = f"{type(error).__name__}: {error}"

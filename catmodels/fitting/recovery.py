@@ -1,7 +1,7 @@
 """Fit simulated participants, for whom the right answer is known."""
 
 from collections.abc import Mapping
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ import pandas as pd
 
 from catmodels import checks
 from catmodels.fitting.comparison import compare_participants
-from catmodels.fitting.participants import fit_participants
+from catmodels.fitting.participants import COLUMNS, fit_participants
 from catmodels.fitting.problem import simulate
 from catmodels.fitting.space import search_space
 from catmodels.models.base import DivergenceError
@@ -31,10 +31,9 @@ def simulate_participants(
     space = search_space(model, trials, True, **options)
     rng, variants = np.random.default_rng(checks.count("seed", seed, low=0)), space.variants()
     if isinstance(truth, Mapping):
-        for name in truth.keys() - {entry.name for entry in fields(space.model)}:
-            raise ValueError(f"truth names {name!r}, which is no parameter of the model")
         truth = pd.DataFrame([truth] * trials.n_learners)
     if truth is not None:
+        checks.kind("truth", truth, pd.DataFrame, dict)
         checks.one_each("truth", truth, trials.n_learners, "learner")
         truth = truth.to_dict("records") or [{}] * trials.n_learners
     responses, rows = np.full(trials.categories.shape, NONE), []
@@ -44,7 +43,7 @@ def simulate_participants(
             if truth is None:
                 person = space.model_at(person, rng.random(space.width))
             else:
-                person = space.model_with(person, truth[i])
+                person = _model_with(person, truth[i])
             try:
                 run = simulate(person, trials.select(i))
                 if not np.isfinite(run.probabilities).all():
@@ -56,6 +55,21 @@ def simulate_participants(
         responses[i, : trials.lengths[i]] = run.respond(int(rng.integers(2**31))).responses[0]
         rows.append({"participant": trials.participants[i]} | space.entries(person))
     return trials.with_responses(responses), pd.DataFrame(rows)
+
+
+def _model_with(model: Any, row: Mapping[Any, Any]) -> Any:
+    """The model with a row's values, in which a vector's entries are named like `attention[0]`."""
+    left, changes = dict(row), {}
+    for name in (entry.name for entry in fields(model)):
+        if name in left:
+            changes[name] = left.pop(name)
+        else:
+            while (key := f"{name}[{len(changes.get(name, []))}]") in left:
+                changes.setdefault(name, []).append(left.pop(key))
+    for name in left:
+        if name not in ("participant", *COLUMNS) and not str(name).startswith("true_"):
+            raise ValueError(f"truth names {name!r}, which is no parameter of the model")
+    return replace(model, **changes)
 
 
 def recover_parameters(
@@ -103,6 +117,9 @@ def recover_models(
             name: fit_participants(model, people, seed=seed, **ranges[name], **shared)
             for name, model in models.items()
         }
+        for name, table in tables.items():
+            for error in table.error[table.error != ""]:  # leaving people out would bias the shares
+                raise ValueError(f"{name} could not be fitted to data from {maker}: {error}")
         result = compare_participants(tables, by)
         shares[maker] = result.wins / result.n_people
     return pd.DataFrame(shares).T.rename_axis(index="made by", columns="won by")

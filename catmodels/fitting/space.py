@@ -108,17 +108,12 @@ class Space:
         """A model's free values, with a vector's entries named like `attention[0]`."""
         values: dict[str, Any] = {}
         for axis in self.axes:
-            numbers = np.ravel(getattr(model, axis.name)).tolist()
+            value, size = getattr(model, axis.name), len(axis.entries)
+            if value is None:  # left to the model, whose shares are then equal
+                value = [1 / size if axis.range.shares else None] * size
+            numbers = np.ravel(value).tolist()
             values.update(zip(axis.entries, numbers, strict=True))
         return values | {name: getattr(model, name) for name in self.choices}
-
-    def model_with(self, model: Any, entries: Mapping[str, Any]) -> Any:
-        """The reverse of `entries`. It ignores names that are no parameter."""
-        changes = {f.name: entries[f.name] for f in fields(model) if f.name in entries}
-        for axis in self.axes:
-            if axis.size and axis.entries[0] in entries:
-                changes[axis.name] = [entries[entry] for entry in axis.entries]
-        return replace(model, **changes)
 
 
 def search_space(
@@ -136,6 +131,10 @@ def search_space(
     for argument, given in [("fixed", fixed), ("bounds", bounds), ("choices", choices)]:
         if not isinstance(given, Mapping | None):
             raise ValueError(f"{argument} must be a dict, by parameter name, not {given!r}")
+    checks.kind("trials", trials, Trials)
+    for name, values in (choices or {}).items():
+        if isinstance(values, str) or not isinstance(values, Iterable):
+            raise ValueError(f"choices must give a list of values for {name}, not {values!r}")
     fixed, bounds = dict(fixed or {}), dict(bounds or {})
     options = {name: tuple(values) for name, values in (choices or {}).items()}
     ranges = {entry.name: entry.metadata.get("search") for entry in fields(model)}
@@ -160,7 +159,7 @@ def search_space(
         raise ValueError("choices must give at least one value for each name")
     names = [name for name in names if name not in options]
     axes = tuple(_axis(model, name, ranges[name], bounds.get(name), trials) for name in names)
-    space = Space(model, axes, options)
+    space = Space(model, tuple(a for a in axes if a.width), options)  # a lone share is always 1
     for variant, corner in product(space.variants(), (0.0, 1.0)):
         space.model_at(variant, np.full(space.width, corner))  # the model checks its own limits
     return space

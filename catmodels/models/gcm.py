@@ -169,6 +169,7 @@ class GCM(Model):
 
     def simulate(self, trials: Trials) -> Run:
         """Answer each trial from the fixed memory or, without one, from the trials so far."""
+        checks.kind("trials", trials, Trials)
         if self.exemplars is not None:
             return Run(trials, self._recall(trials.stimuli, trials.n_categories))
         exemplars, _ = training_items.exemplars(trials)

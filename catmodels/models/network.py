@@ -65,8 +65,7 @@ class Network(Model):
         self, trials: Trials, varied: Mapping[str, Floats], wanted: set[str]
     ) -> tuple[Inputs, Outputs]:
         """Run every learner under every parameter set, filling the `wanted` per-trial tables."""
-        if not isinstance(trials, Trials):
-            raise ValueError(f"trials must be a Trials, not {type(trials).__name__}")
+        checks.kind("trials", trials, Trials)
         nodes, n_nodes = self._nodes(trials)
         columns = nodes.shape[1] if self.attention_per_node else 1
         attention = np.repeat(self._attention(trials)[..., None], columns, axis=2)

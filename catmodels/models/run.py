@@ -42,8 +42,15 @@ class Run:
     def __repr__(self) -> str:
         return f"{type(self).__name__} of {self.trials!r}"
 
+    def check(self) -> None:
+        """Raise `ValueError` unless the probabilities are 0 or more, and sum to 1 on each trial."""
+        rows = np.asarray(self.probabilities)[self.trials.present]
+        if not (rows.min() >= 0 and np.abs(rows.sum(axis=1) - 1).max() < 1e-6):
+            raise ValueError("the model's probabilities must be 0 or more and sum to 1")
+
     def respond(self, seed: int = 0) -> Trials:
         """Simulated participants: the trials, with one response drawn for each."""
+        self.check()
         rng = np.random.default_rng(checks.count("seed", seed, low=0))
         thresholds = np.asarray(self.probabilities).cumsum(axis=2)[..., :-1]
         uniform = rng.random((*thresholds.shape[:2], 1))
