@@ -35,6 +35,7 @@ sphinx:
       - sphinx-mathjax-offline
       - book_site
     autodoc_member_order: bysource
+    autodoc_preserve_defaults: true
     autodoc_typehints: none
     default_role: code
     html_title: Rules and Exemplars
