@@ -63,7 +63,7 @@ class Trials:
         # Codes from 1 would add a category that nobody met, and change every probability.
         extra = self.responses.max() > self.categories.max()
         name, codes = ("responses", self.responses) if extra else ("categories", self.categories)
-        if named is None and seen > 2 and not (codes == 0).any():
+        if named is None and seen > 2 and 0 not in codes and 1 in codes and 2 in codes:
             raise ValueError(
                 f"{name} count from 0, but these reach {seen - 1} and have no 0. "
                 f"Subtract 1 or, if there are {seen} categories, name them with labels="
