@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from catmodels import checks
 from catmodels.checks import Floats
+from catmodels.descent import descend
 
 MAX_STIMULI = 1000
 
@@ -56,12 +57,7 @@ def nonmetric_scaling(
     starts = [_classical(pairs)[:, : shape[1]]]
     starts += list(rng.normal(size=(checks.count("n_starts", n_starts, low=0), *shape)))
     limits = {"ftol": 1e-13, "gtol": 1e-10, "maxiter": 500}
-    results = [
-        scipy.optimize.minimize(
-            squared_stress, start.ravel(), jac=True, method="L-BFGS-B", options=limits
-        )
-        for start in starts
-    ]
+    results = [descend(squared_stress, start.ravel(), options=limits) for start in starts]
     best = min(results, key=lambda result: round(result.fun, 9))
     points = best.x.reshape(shape)
     left, spread, _ = np.linalg.svd(points - points.mean(axis=0), full_matrices=False)

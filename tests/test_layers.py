@@ -13,7 +13,7 @@ PACKAGE = Path(__file__).parents[1] / "catmodels"
 LAYERS = [
     {"checks", "data", "datasets", "experiment", "reading", "real_runs", "tables", "trials"},
     {"models"},
-    {"fitting", "patterns", "scaling", "summaries", "sweep"},
+    {"descent", "fitting", "patterns", "scaling", "summaries", "sweep"},
     {"studies"},
     {"plots", "widgets"},
 ]

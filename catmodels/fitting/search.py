@@ -5,14 +5,14 @@ Screen the whole cube, race the best points against each other, and follow the w
 
 import math
 from collections.abc import Callable
-from functools import cache, lru_cache
+from functools import lru_cache
 
 import numpy as np
 import scipy  # its submodules load on first use, which keeps `import catmodels` quick
-from threadpoolctl import ThreadpoolController
 
 from catmodels import checks
 from catmodels.checks import Floats
+from catmodels.descent import descend
 
 Losses = Callable[[Floats], Floats]  # from (points, width) to (points,), inf at a bad point
 End = tuple[float, Floats]  # where a start ended: its loss, and its point
@@ -81,14 +81,8 @@ def _descend(losses: Losses, start: End) -> End:
         return values[0] / scale, (values[1:] - values[0]) / (nudges * scale)
 
     box, limits = [(0, 1)] * len(start[1]), {"maxfun": 20 + 8 * len(start[1]), "ftol": 1e-7}
-    minimize = scipy.optimize.minimize  # loads scipy's BLAS, for `_thread_pools` to find
-    # On matrices this small, BLAS's threads only spin, on every core that the machine has.
-    with _thread_pools().limit(limits=1, user_api="blas"):
-        minimize(loss_and_slope, start[1], jac=True, method="L-BFGS-B", bounds=box, options=limits)
+    descend(loss_and_slope, start[1], bounds=box, options=limits)
     return best
-
-
-_thread_pools = cache(ThreadpoolController)
 
 
 def _tumble(losses: Losses, start: End, n_steps: int) -> End:
