@@ -66,7 +66,7 @@ def test_a_row_for_each_person_in_order(table):
 
 @pytest.mark.parametrize("model", [cm.ALCOVE, cm.Shift, cm.ATRIUM, cm.GCM])
 def test_a_fit_does_not_depend_on_company_or_order(model):
-    settings = {"effort": 0.02, "held_out": 0.25, "lapse": 0.02}
+    settings = {"effort": 0.02, "held_out": 0.25}
     everyone = cm.fit_participants(model, CLASS, **settings)
     two = cm.fit_participants(model, CLASS.select([3, 0]), **settings)
     assert (everyone.error == "").all()
@@ -219,7 +219,7 @@ def test_a_lone_parameter_is_recovered():
 
 
 def test_a_table_of_fits_or_a_dict_can_be_the_truth():
-    fits = cm.fit_participants(cm.GCM, CLASS, effort=0.02, lapse=0.02)
+    fits = cm.fit_participants(cm.GCM, CLASS, effort=0.02)
     people, truth = cm.simulate_participants(cm.GCM, CLASS, fits)
     same(truth, fits[truth.columns])
     assert people.lengths.tolist() == LENGTHS

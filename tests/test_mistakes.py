@@ -12,19 +12,26 @@ ORDERS = cm.Experiment(np.eye(3), [0, 1, 1], blocks=5).trials(3)
 PEOPLE = cm.ALCOVE().simulate(ORDERS).respond()
 LINE = [[[0], [1], [2]]]
 EARLY = cm.Trials(LINE, [[0, 1, 1]], [[0, 1, 1]])  # answers B before any B was shown
+ONE_SIDED = cm.GCM(bias=[1, 0])
+
+
+def test_the_context_model_fits_people_who_choose_a_category_before_meeting_it():
+    assert cm.fit_participants(cm.GCM, EARLY, effort=0.02).log_likelihood[0] > -7
+    np.testing.assert_allclose(cm.GCM().simulate(EARLY).probabilities[0, 1], 0.5)
 
 
 def test_an_impossible_response_is_not_given_a_made_up_likelihood():
-    with pytest.raises(ValueError, match=r"probability 0.*trial 2.*lapse"):
-        cm.fit(cm.GCM, EARLY, effort=0.02)
+    with pytest.raises(ValueError, match=r"probability 0.*trial \d.*lapse"):
+        cm.fit(ONE_SIDED, EARLY, effort=0.02)
     with pytest.raises(ValueError, match="lapse"):
-        cm.held_out_likelihood(cm.GCM, EARLY, folds=3, effort=0.02)
-    assert "lapse" in cm.fit_participants(cm.GCM, EARLY, effort=0.02).error[0]
-    assert cm.fit_participants(cm.GCM, EARLY, effort=0.02, lapse=0.02).log_likelihood[0] > -7
+        cm.held_out_likelihood(ONE_SIDED, EARLY, folds=3, effort=0.02)
+    assert "lapse" in cm.fit_participants(ONE_SIDED, EARLY, effort=0.02).error[0]
+    fits = cm.fit_participants(ONE_SIDED, EARLY, effort=0.02, lapse=0.02)
+    assert fits.log_likelihood[0] == pytest.approx(np.log(0.99 * 0.01 * 0.01))
 
 
 def test_model_recovery_does_not_drop_failed_fits():
-    models, orders = {"ALCOVE": cm.ALCOVE, "GCM": cm.GCM}, cm.Trials.concatenate([ORDERS] * 3)
+    models, orders = {"ALCOVE": cm.ALCOVE, "GCM": ONE_SIDED}, cm.Trials.concatenate([ORDERS] * 3)
     with pytest.raises(ValueError, match="GCM could not be fitted to data from ALCOVE"):
         cm.recover_models(models, orders, {"ALCOVE": {}}, free=[])
 

@@ -97,6 +97,16 @@ def context_rule(
         probabilities[k] *= bias[k] / total
 
 
+@equation
+def guess_unmet(met: Floats, bias: Floats, probabilities: Floats) -> None:
+    """A category that has not been met yet is chosen as often as it would be by guessing."""
+    total, unmet = 0.0, 0.0
+    for k in range(len(bias)):
+        total, unmet = total + bias[k], unmet + (1 - met[k]) * bias[k]
+    for k in range(len(bias)):
+        probabilities[k] = probabilities[k] * (1 - unmet / total) if met[k] else bias[k] / total
+
+
 @kernel
 def _context_trials(
     stimuli: Floats,
@@ -111,11 +121,14 @@ def _context_trials(
     probabilities = np.empty((*categories.shape, len(bias)))
     for learner in range(len(stimuli)):
         own, strengths = exemplars[learner % len(exemplars)], start.copy()
+        met = np.full(len(bias), 1.0 if start.any() else 0.0)  # a fixed memory never guesses
         for t, stimulus in enumerate(stimuli[learner]):
             if t % _BATCH == 0:
                 ahead = _compare(stimuli[learner, t : t + _BATCH], own, metric)
             context_rule(ahead[t % _BATCH], strengths, bias, gamma, probabilities[learner, t])
+            guess_unmet(met, bias, probabilities[learner, t])
             if categories[learner, t] != NONE:
+                met[categories[learner, t]] = 1
                 for j in range(len(own)):
                     if np.array_equal(own[j], stimulus):
                         strengths[categories[learner, t], j] += 1
@@ -131,7 +144,8 @@ class GCM(Model):
     - `response_scaling` (gamma): how surely the most similar category wins.
     - `bias`: one weight for each category. By default they are equal.
     - `exemplars`, `exemplar_categories`, `memory_strengths`: a fixed memory. Without one,
-      `simulate` starts each learner empty and stores every trial that has feedback.
+      `simulate` starts each learner empty and stores every trial that has feedback. Until a
+      category has been shown, it is chosen as often as it would be by guessing.
     """
 
     specificity: float = parameter(5, Range(0.1, 30, log=True, per_distance=True))
