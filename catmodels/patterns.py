@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from catmodels import checks
+from catmodels import checks, summaries
 from catmodels.checks import Floats, Integers
 from catmodels.experiment import Experiment
 from catmodels.models.run import Run
@@ -78,7 +78,7 @@ def answers(source: Run | Trials, experiment: Experiment) -> tuple[pd.Index, Flo
     A person has 1 or 0, and NaN for an item they missed or did not reach. If an item comes twice
     in a block, the answers are averaged.
     """
-    trials = source.trials if isinstance(source, Run) else source
+    trials = summaries.trials_of(source)
     blocks, places, cells, counts = _tests(trials, experiment)
     if isinstance(source, Run):
         chose_a = np.asarray(source.probabilities).take(2 * places)
@@ -110,7 +110,7 @@ def distribution(source: Run | Trials, experiment: Experiment, items: Items = No
 
 def of_each(source: Run | Trials, experiment: Experiment, items: Items = None) -> pd.DataFrame:
     """Each learner's likeliest pattern in each test block. "?" is a missed or evenly split item."""
-    trials = source.trials if isinstance(source, Run) else source
+    trials = summaries.trials_of(source)
     blocks, p_a = answers(source, experiment)
     p_a = p_a[:, :, positions(experiment, items)]
     letters = np.select([p_a > 0.5, p_a < 0.5], ["A", "B"], "?").tolist()
@@ -245,8 +245,8 @@ _KNOWN: WeakKeyDictionary[Trials, tuple[Experiment, _Tests]] = WeakKeyDictionary
 
 def _tests(trials: Trials, experiment: Experiment) -> _Tests:
     """Find the test trials. A fit asks about the same ones thousands of times."""
-    if not isinstance(trials, Trials) or not isinstance(experiment, Experiment):
-        raise ValueError("source must be a Run or Trials, and experiment an Experiment")
+    if not isinstance(experiment, Experiment):
+        raise ValueError(f"experiment must be an Experiment, not {type(experiment).__name__}")
     if trials in _KNOWN and _KNOWN[trials][0] is experiment:
         return _KNOWN[trials][1]
     taught = trials.categories != NONE

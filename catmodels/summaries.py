@@ -8,15 +8,21 @@ from catmodels.models.run import Run
 from catmodels.trials import NONE, Trials
 
 
+def trials_of(source: Run | Trials) -> Trials:
+    """The trials behind a run, or people's trials as they are."""
+    checks.kind("source", source, Run, Trials)
+    return source.trials if isinstance(source, Run) else source
+
+
 def choices(source: Run | Trials) -> tuple[Trials, Floats]:
     """The trials, and the weight on each category: (learners, trials, categories).
 
     A run gives its probabilities. People give 1 to the category they chose. A missed response and
     a short learner's padding give 0 to all.
     """
-    checks.kind("source", source, Run, Trials)
+    trials = trials_of(source)
     if isinstance(source, Run):
-        return source.trials, np.ma.filled(source.probabilities, 0)
+        return trials, np.ma.filled(source.probabilities, 0)
     if source.responses.max() == NONE:
         raise ValueError("these trials have no responses; simulate a model on them first")
     return source, (source.responses[..., None] == np.arange(source.n_categories)) * 1.0
@@ -37,8 +43,7 @@ def learning_curve(source: Run | Trials, block_size: int | None = None) -> Float
 
     A block in which nobody responded is masked.
     """
-    checks.kind("source", source, Run, Trials)
-    trials = source.trials if isinstance(source, Run) else source
+    trials = trials_of(source)
     taught = trials.categories != NONE
     if block_size is not None:
         blocks = (taught.cumsum(axis=1) - 1) // checks.count("block_size", block_size)

@@ -63,8 +63,7 @@ class RuleModel(ExemplarModel):
         if self.rule_dimension is not None:
             checks.count("rule_dimension", self.rule_dimension, 0, trials.n_dimensions - 1)
             return np.full(trials.n_learners, self.rule_dimension)
-        strength = training_items.diagnosticity(trials)
-        strength = strength + ~strength.any(axis=1, keepdims=True)
+        strength = training_items.rule_odds(trials)
         ranking = np.argsort(-strength, axis=1, kind="stable")
         if trials.n_learners == 1:
             return ranking[:, 0]

@@ -5,7 +5,7 @@ None depends on who else is simulated, so a person gets the same result alone as
 
 from collections.abc import Callable
 from functools import partial, wraps
-from typing import TypeVar
+from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -91,6 +91,11 @@ def _category_means(trials: Trials) -> tuple[Floats, Floats, Floats]:
     return rows[..., :-1], member * 1.0, member.transpose(0, 2, 1) @ rows[..., :-1] / sizes
 
 
+def _centre(items: Floats, real: Any) -> Floats:
+    """The mean of each learner's items, whose padding is 0."""
+    return items.sum(axis=1, keepdims=True) / np.maximum(real.sum(axis=1, keepdims=True), 1)
+
+
 @_once_per_trials
 def diagnosticity(trials: Trials) -> Floats:
     """How well each dimension alone predicts the category: (learners, dimensions).
@@ -100,12 +105,18 @@ def diagnosticity(trials: Trials) -> Floats:
     """
     items, member, means = _category_means(trials)
     real = member.sum(axis=2, keepdims=True)
-    centre = items.sum(axis=1, keepdims=True) / np.maximum(real.sum(axis=1, keepdims=True), 1)
+    centre = _centre(items, real)
     between = (real * (member @ means - centre) ** 2).sum(axis=1)
     total = (real * (items - centre) ** 2).sum(axis=1)
     varies = (real * (items != items[:, :1])).any(axis=1)
     # Rounding lets dimensions that tie on paper tie here too.
     return np.sqrt(np.divide(between, total, out=np.zeros_like(total), where=varies)).round(12)
+
+
+def rule_odds(trials: Trials) -> Floats:
+    """The relative chance of a rule on each dimension: equal, if none is diagnostic."""
+    strength = diagnosticity(trials)
+    return strength + ~strength.any(axis=1, keepdims=True)
 
 
 @_once_per_trials
@@ -131,7 +142,7 @@ def prototypes(trials: Trials) -> tuple[Floats, Integers]:
     filled = np.where(real, items, items[:, :1])
     low, high = filled.min(axis=1, keepdims=True), filled.max(axis=1, keepdims=True)
     two_valued = ((filled == low) | (filled == high)).all(axis=1, keepdims=True)
-    centre = items.sum(axis=1, keepdims=True) / np.maximum(real.sum(axis=1, keepdims=True), 1)
+    centre = _centre(items, real)
     lean = np.where(np.isclose(means, centre, rtol=1e-12, atol=0), 0, np.sign(means - centre))
     nodes = np.where(two_valued, (low + high + lean * (high - low)) / 2, means)
     taught = member.any(axis=1)

@@ -97,7 +97,7 @@ def meets_criterion(source: Run | Trials, experiment: Experiment) -> NDArray[np.
     The paper analyses only these people: `trials.select(meets_criterion(trials, experiment))`.
     """
     correct = summaries.accuracy(source).filled(0)
-    taught = (source.trials if isinstance(source, Run) else source).categories != NONE
+    taught = summaries.trials_of(source).categories != NONE
     done = taught.cumsum(axis=1)
     block_size = experiment.block_sizes[-1]
     recent = taught & (done > done[:, -1:] - 4 * block_size)

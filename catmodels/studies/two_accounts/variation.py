@@ -39,7 +39,6 @@ def by_rule(model: Model, trials: Trials) -> tuple[list[Model], Floats]:
     """A variant for each rule that a learner might start with, and its share: (rules, learners)."""
     if not isinstance(model, RuleModel) or model.rule_dimension is not None:
         return [model], np.ones((1, trials.n_learners))
-    strength = training_items.diagnosticity(trials).T
-    strength = strength + ~strength.any(axis=0)
+    strength = training_items.rule_odds(trials).T
     variants: list[Model] = [replace(model, rule_dimension=i) for i in range(len(strength))]
     return variants, strength / strength.sum(axis=0)
