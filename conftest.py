@@ -9,6 +9,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from threading import Thread
 
+import joblib
 import pytest
 import yaml
 from playwright.sync_api import sync_playwright
@@ -51,6 +52,20 @@ def pytest_sessionfinish(session):
     if session.config.getoption("--no-skips") and reporter and reporter.stats.get("skipped"):
         reporter.write_line("\nFAILED: --no-skips allows no skipped test", red=True)
         session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
+@pytest.fixture
+def dask_cluster():
+    """Two workers on this machine, to which joblib sends its jobs."""
+    from distributed import Client, LocalCluster
+
+    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
+    with (
+        LocalCluster(n_workers=2, **local) as cluster,
+        Client(cluster),
+        joblib.parallel_config(backend="dask"),
+    ):
+        yield cluster
 
 
 @pytest.fixture(scope="module")

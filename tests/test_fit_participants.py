@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-import joblib
 import nbformat
 import numpy as np
 import pandas as pd
@@ -82,18 +81,9 @@ def test_processes_give_equal_results(table):
     same(quick(cm.ALCOVE, CLASS, n_jobs=2), table)
 
 
-def test_a_dask_cluster_gives_equal_results(table):
-    from distributed import Client, LocalCluster
-
-    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
-    with (
-        LocalCluster(n_workers=2, **local) as cluster,
-        Client(cluster),
-        joblib.parallel_config(backend="dask"),
-    ):
-        same(quick(cm.ALCOVE, CLASS), table)
-        workers = cluster.scheduler.workers.values()
-        assert len(workers) == 2 and cluster.scheduler.n_tasks > 0
+def test_a_dask_cluster_gives_equal_results(table, dask_cluster):
+    same(quick(cm.ALCOVE, CLASS), table)
+    assert len(dask_cluster.scheduler.workers) == 2 and dask_cluster.scheduler.n_tasks > 0
 
 
 def test_one_failure_costs_nobody_else(table):

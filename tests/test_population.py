@@ -4,7 +4,6 @@ import pickle
 from dataclasses import dataclass
 from itertools import product
 
-import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -56,18 +55,9 @@ def test_a_seed_repeats_and_a_population_can_be_stored(population):
     assert not quick(seed=1).people.equals(population.people)
 
 
-def test_a_dask_cluster_gives_equal_results(population):
-    from distributed import Client, LocalCluster
-
-    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
-    with (
-        LocalCluster(n_workers=2, **local) as cluster,
-        Client(cluster),
-        joblib.parallel_config(backend="dask"),
-    ):
-        found = quick()
-        assert cluster.scheduler.n_tasks > 0
-    pd.testing.assert_frame_equal(found.people, population.people)
+def test_a_dask_cluster_gives_equal_results(population, dask_cluster):
+    pd.testing.assert_frame_equal(quick().people, population.people)
+    assert dask_cluster.scheduler.n_tasks > 0
 
 
 def test_conditions_and_covariates_get_intervals():
