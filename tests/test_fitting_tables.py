@@ -111,3 +111,9 @@ def test_true_values_go_to_people_by_name(table):
     assert (alone.responses == people.responses[2]).all()
     with pytest.raises(ValueError, match="no fit for participant 21"):
         cm.simulate_participants(cm.ALCOVE, ORDERS, table.head(3))
+
+
+def test_a_run_gives_the_log_probability_of_each_response_and_0_for_none():
+    trials = cm.Trials([[[0], [1], [0]]], [[0, 1, 0]], [[1, -1, 0]])
+    run = cm.Run(trials, np.array([[[0.8, 0.2], [0.5, 0.5], [0, 1]]]))
+    assert run.response_log_probabilities().tolist() == [[np.log(0.2), 0, -np.inf]]

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from catmodels.core import streams
 from catmodels.core.checks import Floats
-from catmodels.core.trials import Trials
+from catmodels.core.trials import NONE, Trials
 
 PER_LEARNER = {"per_learner": True}  # marks a field of a run that has no axis of trials
 
@@ -63,6 +63,13 @@ class Run:
         thresholds = np.asarray(self.probabilities).cumsum(axis=2)[..., :-1]
         uniform = streams.uniforms(seed, "responses", self.trials)[..., None]
         return self.trials.with_responses((uniform >= thresholds).sum(axis=2))
+
+    def response_log_probabilities(self) -> Floats:
+        """The log probability of each response given, and 0 for none: (learners, trials)."""
+        responses = self.trials.responses
+        chosen = np.take_along_axis(np.asarray(self.probabilities), responses[..., None], axis=2)
+        with np.errstate(divide="ignore"):
+            return np.log(np.where(responses == NONE, 1, chosen[..., 0]))
 
     def to_frame(self) -> pd.DataFrame:
         """The trials' table, with a `p_` column for each category and any recorded state."""

@@ -10,7 +10,6 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from catmodels.core import checks
-from catmodels.core.checks import Floats
 from catmodels.core.run import Run
 from catmodels.core.trials import NONE, Trials
 from catmodels.fitting.forecasts import Lapsing, Responders, Simulator, changed, has_own_lapse
@@ -90,7 +89,8 @@ class Fits(pd.DataFrame):
         mask, here = Likelihood(scored).mask(trials), _have_rows(self, trials)
         run = self.predict(trials.select(here), model)
         trials, mask = run.trials, mask[here, : run.trials.n_trials]
-        totals, fits = _log_likelihoods(run, mask), rows_for(self, trials)
+        totals = run.response_log_probabilities().sum(axis=1, where=mask)
+        fits = rows_for(self, trials)
         return pd.DataFrame(
             {
                 "participant": name,
@@ -121,16 +121,10 @@ class Fits(pd.DataFrame):
         return self._source.trials.select(_have_rows(self, self._source.trials))
 
 
-def _log_likelihoods(run: Run, mask: NDArray[np.bool_]) -> Floats:
-    chosen = np.take_along_axis(np.asarray(run.probabilities), run.trials.responses[..., None], 2)
-    with np.errstate(divide="ignore"):
-        return np.log(np.where(mask, chosen[..., 0], 1)).sum(axis=1)
-
-
 def _check_model(run: Run, rows: list[Row], per: Per) -> None:
     """Where a row was fitted to all these responses, its model must give its likelihood."""
     answered = run.trials.responses != NONE
-    totals = _log_likelihoods(run, answered)
+    totals = run.response_log_probabilities().sum(axis=1)
     for name, runs in units(run.trials, per).items():
         row, found = rows[runs[0]], totals[runs].sum()
         if row.get("fitted_to") != fingerprint(run.trials.select(runs), answered[runs]):

@@ -12,7 +12,7 @@ import pandas as pd
 
 from catmodels import datasets
 from catmodels.core.run import Run
-from catmodels.core.trials import NONE, Trials
+from catmodels.core.trials import Trials
 from catmodels.files import real_runs
 from catmodels.fitting.population.fitter import fit_population
 from catmodels.fitting.population.result import Population
@@ -93,9 +93,7 @@ def fit(study: str, entry: Entry) -> Population:
 
 def log_likelihoods(run: Run) -> pd.Series:
     """The summed log probability of each learner's responses."""
-    responses = run.trials.responses
-    chances = np.take_along_axis(np.asarray(run.probabilities), responses[..., None], axis=2)
-    totals = np.log(np.where(responses == NONE, 1, chances[..., 0])).sum(axis=1)
+    totals = run.response_log_probabilities().sum(axis=1)
     return pd.Series(totals, pd.Index(run.trials.participants, name="participant"))
 
 

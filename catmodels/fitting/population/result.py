@@ -172,13 +172,12 @@ class Population:
         sample, (run, fewest) = self._sample, self._cross_validated(folds)
         trials, scored = sample.trials, sample.scored
         Likelihood(scored, lapse=0).log_likelihood(run)  # refuses a probability of 0
-        chances = np.take_along_axis(np.asarray(run.probabilities), trials.responses[..., None], 2)
         by_run = pd.DataFrame(
             {
                 "participant": [trials.people[chosen[0]] for chosen in sample.runs.values()],
                 "n_trials": sample.totals(np.ones(1)).astype(int),
                 "held_out_log_likelihood": sample.totals(
-                    np.log(np.where(scored, chances[..., 0], 1))
+                    np.where(scored, run.response_log_probabilities(), 0)
                 ),
                 "effective_draws": fewest,
             }

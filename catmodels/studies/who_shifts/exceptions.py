@@ -100,9 +100,8 @@ def _run(case: Case, values: Values, seed: int) -> Run:
 
 
 def _scores(run: Run) -> pd.Series:
-    chances = np.take_along_axis(run.probabilities, run.trials.responses[..., None], axis=2)
     people = pd.Index(run.trials.participants, name="participant")
-    return pd.Series(np.log(chances).sum(axis=(1, 2)), people)
+    return pd.Series(run.response_log_probabilities().sum(axis=1), people)
 
 
 def _fixed(account: str) -> dict[str, float]:
