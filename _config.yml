@@ -20,6 +20,7 @@ sphinx:
   local_extensions:
     book_chapters: _ext
     book_site: _ext
+    fold_outs: _ext
     play_pages: _ext
   config:
     # These chapters download data that are not ours to ship. Offline, they keep their stored outputs.
@@ -44,6 +45,7 @@ sphinx:
       - sphinx-mathjax-offline
       - book_chapters
       - book_site
+      - fold_outs
       - play_pages
     autodoc_member_order: bysource
     autodoc_preserve_defaults: true

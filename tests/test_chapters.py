@@ -1,11 +1,12 @@
 """Every chapter has the book's shape. nbval checks that its outputs are true."""
 
 import re
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from pathlib import Path
 
 import nbformat
 import pytest
+from fold_outs import COLLAPSED, heading_level
 
 CHAPTERS = sorted(Path(__file__).parents[1].glob("chapters/*.ipynb"))
 
@@ -39,19 +40,41 @@ def test_lesson_has_aims_a_summary_and_exercises(path):
     assert "**In this chapter**" in prose(path)
     headings = re.findall("^## (.*)", prose(path), flags=re.MULTILINE)
     assert headings.index("Summary") + 1 == headings.index("Exercises")
-    assert sum("solution" in tags(cell) for cell in cells(path)) >= 3
+    assert prose(path).count("#### Solution") >= 3
+
+
+def fold_outs(path):
+    """Each collapsed heading, with the cells under it."""
+    everything = cells(path)
+    for i, heading in enumerate(everything):
+        if heading.metadata.get(COLLAPSED):
+            under = takewhile(lambda cell: not heading_level(cell), everything[i + 1 :])
+            yield heading, list(under)
+
+
+def in_view(path):
+    """The cells that are in no fold-out."""
+    folded = {cell.id for heading, under in fold_outs(path) for cell in [heading, *under]}
+    return [cell for cell in cells(path) if cell.id not in folded]
 
 
 @every_chapter
 def test_every_exercise_is_followed_by_a_folded_solution(path):
-    for cell, following in pairwise([*cells(path), nbformat.v4.new_markdown_cell()]):
-        is_exercise = cell.cell_type == "markdown" and "**Exercise " in cell.source
-        assert is_exercise == ("solution" in tags(following)), cell.source
-        if is_exercise:
-            assert "hide-cell" in tags(following)
-            assert following.metadata.mystnb.code_prompt_show == "Show solution"
-            assert following.metadata.jupyter.source_hidden
-            assert following.metadata.collapsed
+    for cell, following in pairwise(cells(path)):
+        is_exercise = cell.cell_type == "markdown" and "### Exercise " in cell.source
+        assert is_exercise == (following.source == "#### Solution"), cell.source
+        assert not is_exercise or following.metadata[COLLAPSED]
+
+
+@every_chapter
+def test_a_fold_out_ends_at_the_next_heading(path):
+    everything = cells(path)
+    for heading, under in fold_outs(path):
+        assert re.fullmatch("#+ [^\n`$*]+", heading.source)
+        assert not any(re.search("^#", c.source, re.M) for c in under if c.cell_type == "markdown")
+        # Run All ends on the last cell, and Jupyter would open a fold-out that held it.
+        assert under[-1].id != everything[-1].id
+        assert heading_level(everything[everything.index(under[-1]) + 1]) <= heading_level(heading)
 
 
 @every_chapter
