@@ -2,17 +2,15 @@
 
 import json
 import os
-import secrets
 import shutil
 import subprocess
 import sys
-import time
-from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
 from bs4 import BeautifulSoup
+from lab import serving, wait_for_kernel
 from playwright.sync_api import expect
 
 ROOT = Path(__file__).parents[1]
@@ -34,35 +32,6 @@ def clone(tmp_path):
         copy.parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(ROOT / name, copy)
     return tmp_path / "clone"
-
-
-@contextmanager
-def serving(command, folder, environment):
-    """Start JupyterLab with private settings. Yield its address and its token."""
-    private, token = folder.with_name("jupyter"), secrets.token_hex()
-    kinds = ["JUPYTER_CONFIG", "JUPYTER_RUNTIME", "JUPYTERLAB_SETTINGS", "JUPYTERLAB_WORKSPACES"]
-    environment = environment | {f"{kind}_DIR": str(private / kind) for kind in kinds}
-    settings = {
-        "ServerApp": {"allow_root": True, "ip": "127.0.0.1", "port": 0, "log_level": "ERROR"},
-        "IdentityProvider": {"token": token},
-        "LabApp": {
-            "open_browser": False,
-            "expose_app_in_browser": True,
-            "news_url": None,
-            "extension_manager": "readonly",
-            "check_for_updates_class": "jupyterlab.NeverCheckForUpdate",
-        },
-    }
-    (private / "JUPYTER_CONFIG").mkdir(parents=True)
-    (private / "JUPYTER_CONFIG" / "jupyter_server_config.json").write_text(json.dumps(settings))
-    with subprocess.Popen(command, cwd=folder, env=environment) as server:
-        try:
-            while not any(private.glob("*/jpserver-*-open.html")):
-                assert server.poll() is None, "JupyterLab did not start"
-                time.sleep(0.2)
-            yield json.loads(next(private.glob("*/jpserver-*.json")).read_text())["url"], token
-        finally:
-            server.terminate()
 
 
 def take_repo2dockers_steps(clone, prefix):
@@ -105,9 +74,7 @@ def test_binders_steps_end_in_a_chapter_that_a_reader_can_change(page, build_boo
     page.set_default_timeout(PATIENCE)
     with serving(["./start", "jupyter", "lab"], clone, environment) as (address, token):
         page.goto(f"{address}{path}?token={token}")
-        page.wait_for_function(
-            "window.jupyterapp?.shell.currentWidget?.sessionContext?.kernelDisplayStatus == 'idle'"
-        )
+        wait_for_kernel(page)
         imports, simulation, figure = (page.locator(".jp-CodeCell").nth(i) for i in range(3))
         picture = figure.locator(".jp-OutputArea img")
         stored_picture = picture.get_attribute("src")

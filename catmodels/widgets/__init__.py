@@ -7,8 +7,9 @@ require_plots_extra("anywidget", "IPython", "ipywidgets", "matplotlib")
 
 from catmodels.widgets.classroom import pool_class
 from catmodels.widgets.page import write_page
+from catmodels.widgets.panel import panel
 from catmodels.widgets.player import play
 from catmodels.widgets.slider import slider
 from catmodels.widgets.tasks import task
 
-__all__ = ["play", "pool_class", "slider", "task", "write_page"]
+__all__ = ["panel", "play", "pool_class", "slider", "task", "write_page"]

@@ -6,13 +6,12 @@ from typing import TypedDict
 
 import anywidget
 import traitlets
-from IPython.display import display
 
 from catmodels.core.trials import Trials
 from catmodels.widgets import folder as run_files
 from catmodels.widgets.design import describe
+from catmodels.widgets.live import show_live
 from catmodels.widgets.page import SCRIPTS, player_html, source
-from catmodels.widgets.slider import WIDGET_VIEW
 from catmodels.widgets.tasks import Task
 
 NOT_RUNNING = "Run this cell to play."
@@ -80,10 +79,5 @@ def play(task: Task, folder: str | os.PathLike[str] = "my-runs", seed: int = 0) 
     page made from the notebook, the same player saves in the browser.
     """
     player = Player(task, folder, seed)
-    views = {
-        WIDGET_VIEW: {"version_major": 2, "version_minor": 0, "model_id": player.widget.model_id},
-        "text/html": player_html(player.widget.design, NOT_RUNNING),
-        "text/plain": NOT_RUNNING,
-    }
-    display(views, raw=True)
+    show_live(player.widget, player_html(player.widget.design, NOT_RUNNING), NOT_RUNNING)
     return player

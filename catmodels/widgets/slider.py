@@ -1,28 +1,27 @@
-"""A slider over a figure: an ipywidgets control in Jupyter, plain HTML where no kernel runs."""
+"""A slider over a figure. It is plain HTML, and so needs no kernel once its cell has run."""
 
 from collections.abc import Callable, Iterable
 from html import escape
 from importlib.resources import files
-from typing import Any
+from typing import TypeVar
 
-import ipywidgets
 import numpy as np
 from IPython.display import display
 from matplotlib.figure import Figure
 
 from catmodels.plots.display import caption_html, figure_html, image_html
 
-WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
+Value = TypeVar("Value")
 
 
 def slider(
-    draw: Callable[[Any], Figure],
-    values: Iterable[Any],
+    draw: Callable[[Value], Figure],
+    values: Iterable[Value],
     *,
     label: str,
     caption: str,
     alt: str,
-    start: Any = None,
+    start: Value | None = None,
 ) -> None:
     """Display the figure `draw(value)` under a slider that steps through `values`.
 
@@ -45,39 +44,16 @@ def slider(
             raise ValueError(f"draw must return a matplotlib Figure, not {type(figure).__name__}")
         frames[name] = image_html(figure, alt)
 
-    live = live_slider(frames, position, label, caption)
-    views = {
-        WIDGET_VIEW: live._repr_mimebundle_()[WIDGET_VIEW],
-        "text/html": static_slider(frames, position, label, caption),
-        "text/plain": caption,
-    }
-    display(views, raw=True)
+    html = slider_html(frames, position, label, caption)
+    display({"text/html": html, "text/plain": caption}, raw=True)
 
 
-def value_name(value: Any) -> str:
+def value_name(value: object) -> str:
     """Return a value as the slider shows it, without floating-point noise."""
     return f"{value:g}" if isinstance(value, float | np.floating) else str(value)
 
 
-def live_slider(frames: dict[str, str], position: int, label: str, caption: str) -> ipywidgets.VBox:
-    """Return a widget that shows one of the named frames at a time."""
-    control = ipywidgets.SelectionSlider(
-        options=list(frames),
-        index=position,
-        description=label,
-        style={"description_width": "initial"},
-        layout={"width": "95%", "max_width": "40em"},
-    )
-    picture = ipywidgets.HTML()
-    ipywidgets.dlink(
-        (control, "value"),
-        (picture, "value"),
-        lambda name: figure_html(frames[name] + caption_html(caption)),
-    )
-    return ipywidgets.VBox([control, picture])
-
-
-def static_slider(frames: dict[str, str], position: int, label: str, caption: str) -> str:
+def slider_html(frames: dict[str, str], position: int, label: str, caption: str) -> str:
     """Return HTML that holds every frame, and the few lines of script that choose among them."""
     pictures = "".join(
         f'<div data-name="{escape(name)}" style="display:{"block" if i == position else "none"}">'
@@ -88,6 +64,7 @@ def static_slider(frames: dict[str, str], position: int, label: str, caption: st
     control = (
         f'<label class="catmodels-slider"><span>{escape(label)}</span> '
         f'<input type="range" min="0" max="{len(frames) - 1}" value="{position}" '
+        'style="min-width:min(20em,100%);vertical-align:middle" data-lm-suppress-shortcuts '
         'autocomplete="off" disabled> <b>Run this cell to move the slider.</b></label>'
     )
     script = files(__package__).joinpath("slider.js").read_text(encoding="utf-8")

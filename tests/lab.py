@@ -1,0 +1,48 @@
+"""A real JupyterLab for tests to drive."""
+
+import json
+import secrets
+import subprocess
+import time
+from contextlib import contextmanager
+
+NOTEBOOK = "jupyterapp.shell.currentWidget"
+
+
+@contextmanager
+def serving(command, folder, environment):
+    """Start JupyterLab with private settings. Yield its address and its token."""
+    private, token = folder.with_name("jupyter"), secrets.token_hex()
+    kinds = ["JUPYTER_CONFIG", "JUPYTER_RUNTIME", "JUPYTERLAB_SETTINGS", "JUPYTERLAB_WORKSPACES"]
+    environment = environment | {f"{kind}_DIR": str(private / kind) for kind in kinds}
+    settings = {
+        "ServerApp": {"allow_root": True, "ip": "127.0.0.1", "port": 0, "log_level": "ERROR"},
+        "IdentityProvider": {"token": token},
+        "LabApp": {
+            "open_browser": False,
+            "expose_app_in_browser": True,
+            "news_url": None,
+            "extension_manager": "readonly",
+            "check_for_updates_class": "jupyterlab.NeverCheckForUpdate",
+        },
+    }
+    (private / "JUPYTER_CONFIG").mkdir(parents=True)
+    (private / "JUPYTER_CONFIG" / "jupyter_server_config.json").write_text(json.dumps(settings))
+    with subprocess.Popen(command, cwd=folder, env=environment) as server:
+        try:
+            while not any(private.glob("*/jpserver-*-open.html")):
+                assert server.poll() is None, "JupyterLab did not start"
+                time.sleep(0.2)
+            yield json.loads(next(private.glob("*/jpserver-*.json")).read_text())["url"], token
+        finally:
+            server.terminate()
+
+
+def wait_for_kernel(page):
+    page.wait_for_function(
+        f"window.jupyterapp && {NOTEBOOK}?.sessionContext?.kernelDisplayStatus == 'idle'"
+    )
+
+
+def run_command(page, name):
+    page.evaluate("async name => { await jupyterapp.commands.execute(name) }", name)
