@@ -39,9 +39,8 @@ def serving(command, folder, environment):
 
 
 def wait_for_kernel(page):
-    page.wait_for_function(
-        f"window.jupyterapp && {NOTEBOOK}?.sessionContext?.kernelDisplayStatus == 'idle'"
-    )
+    status = f"{NOTEBOOK}?.sessionContext?.kernelDisplayStatus"
+    page.wait_for_function(f"window.jupyterapp && {status} == 'idle'")
 
 
 def run_command(page, name):

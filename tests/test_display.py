@@ -1,10 +1,8 @@
 """Figures, tables, source code and sliders as notebook outputs."""
 
 import base64
-import gc
 import io
 
-import ipywidgets
 import matplotlib.pyplot as plt
 import numba
 import numpy as np
@@ -43,12 +41,6 @@ def soup(output):
 
 def rows(output):
     return [[cell.text for cell in row.select("th, td")] for row in soup(output).select("tr")]
-
-
-def live_parts(output):
-    model = output["application/vnd.jupyter.widget-view+json"]["model_id"]
-    boxes = (thing for thing in gc.get_objects() if type(thing) is ipywidgets.VBox)
-    return next(box for box in boxes if box.model_id == model).children
 
 
 def test_figure_is_shown_once_and_sharper_than_the_screen(outputs):
@@ -104,15 +96,14 @@ def test_source_shows_a_compiled_function(outputs):
     assert "\ndef double(x):\n    return 2 * x\n" in outputs()[0]["text/markdown"]
 
 
-def test_live_slider_shows_the_figure_for_each_value(outputs):
+def test_slider_holds_the_figure_for_each_value(outputs):
     slopes = np.arange(1, 5) * 0.1
     widgets.slider(line, slopes, start=0.3, **TEXTS)
-    control, picture = live_parts(outputs()[0])
-    assert control.value == "0.3"
-    for position, slope in enumerate(slopes):
-        control.index = position
+    frames = soup(outputs()[0]).select("[data-name]")
+    assert [frame["data-name"] for frame in frames if "block" in frame["style"]] == ["0.3"]
+    for frame, slope in zip(frames, slopes, strict=True):
         plots.show(line(slope), caption=TEXTS["caption"], alt=TEXTS["alt"])
-        assert picture.value == outputs()[-1]["text/html"]
+        assert frame.img["src"] == soup(outputs()[-1]).img["src"]
 
 
 def test_static_slider_follows_the_keyboard(outputs, page):
