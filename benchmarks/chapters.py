@@ -1,9 +1,10 @@
-"""Time each chapter in a fresh kernel on one core, with its peak memory and its sliders' redraws.
+"""Time each chapter in a fresh kernel on one core, with its peak memory and its panel's redraws.
 
     python benchmarks/chapters.py [NAME ...]
 
-Linux only. Run it twice: the first run after a change also compiles the kernels. A redraw is timed
-in the kernel, from a slider's new value until the picture has been sent to the browser.
+Linux only. Run it twice: the first run after a change also compiles the kernels. Each of a
+panel's controls is moved to both of its ends and back. A redraw is timed in the kernel, from the new
+value until the picture has been sent to the browser.
 """
 
 import json
@@ -12,6 +13,7 @@ import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from statistics import median
 
 import nbformat
 import pandas as pd
@@ -29,15 +31,15 @@ def measure():
         cpu += sum(process.cpu_times()[:4])
         status = pathlib.Path(f"/proc/{process.pid}/status").read_text()
         memory += 1024 * int(status.split("VmHWM:")[1].split()[0])
-    sliders = [thing for thing in gc.get_objects() if type(thing) is ipywidgets.SelectionSlider]
+    kinds = ipywidgets.SelectionSlider, ipywidgets.Dropdown, ipywidgets.Checkbox
     redraws = []
-    for slider in sliders:
-        times = []
-        for position in range(len(slider.options)):
-            start = time.perf_counter()
-            slider.index = position
-            times.append(time.perf_counter() - start)
-        redraws.append([slider.description, max(times)])
+    for control in [thing for thing in gc.get_objects() if type(thing) in kinds]:
+        options = getattr(control, "options", [("", False), ("", True)])
+        for value in (options[0][1], options[-1][1], control.value):
+            if value != control.value:
+                start = time.perf_counter()
+                control.value = value
+                redraws.append([time.perf_counter() - start, f"{control.description} = {value}"])
     print(json.dumps([cpu, memory, redraws]))
 
 measure()
@@ -54,8 +56,10 @@ def measure(path: Path) -> Iterator[tuple[str, str, str]]:
     cpu, memory, redraws = json.loads("".join(part.text for part in notebook.cells[-1].outputs))
     yield f"{path.stem}: time", f"{elapsed:.1f} s ({cpu:.1f} s CPU)", "< 60 s"
     yield f"{path.stem}: peak memory", f"{memory / 1e6:.0f} MB", "< 1000 MB"
-    for label, seconds in redraws:
-        yield f"{path.stem}: slowest redraw, {label}", f"{seconds * 1000:.1f} ms", "< 300 ms"
+    if redraws:
+        typical, (slowest, move) = median(seconds for seconds, _ in redraws), max(redraws)
+        yield f"{path.stem}: median redraw", f"{typical * 1000:.0f} ms", "< 300 ms"
+        yield f"{path.stem}: slowest redraw, {move}", f"{slowest * 1000:.0f} ms", "< 300 ms"
 
 
 def main(names: list[str]) -> None:

@@ -34,7 +34,7 @@ class RedrawnFigure:
             raise ValueError(f"summary must give 1 to {MOST_PLOTS} columns, not {n_plots}")
         n_rows = -(-n_plots // PLOTS_IN_A_ROW)
         n_columns = -(-n_plots // n_rows)
-        self.figure = Figure((6.8, 1.2 + 1.7 * n_rows), dpi=PIXELS_PER_INCH, facecolor="white")
+        self.figure = Figure((6.8, 2 + 1.3 * n_rows), dpi=PIXELS_PER_INCH, facecolor="white")
         self.canvas = FigureCanvasAgg(self.figure)
 
         numbered = pd.api.types.is_numeric_dtype(start.index)
