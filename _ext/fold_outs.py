@@ -36,7 +36,7 @@ def folded(cells: list[NotebookNode]) -> list[NotebookNode]:
 
 
 def fold_chapter(app: Sphinx, name: str, source: list[str]) -> None:
-    if COLLAPSED in source[0] and app.env.doc2path(name).suffix == ".ipynb":
+    if COLLAPSED in source[0] and str(app.env.doc2path(name)).endswith(".ipynb"):
         notebook = nbformat.reads(source[0], as_version=4)
         notebook.cells = folded(notebook.cells)
         source[0] = nbformat.writes(notebook)

@@ -3,8 +3,8 @@
     python benchmarks/chapters.py [NAME ...]
 
 Linux only. Run it twice: the first run after a change also compiles the kernels. Each of a
-panel's controls is moved to both of its ends and back. A redraw is timed in the kernel, from the new
-value until the picture has been sent to the browser.
+panel's controls is moved to both of its ends and back. A redraw is timed in the kernel, from the
+new value until the picture has been sent to the browser.
 """
 
 import json

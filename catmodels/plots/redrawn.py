@@ -5,11 +5,14 @@ import io
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.lines import Line2D
+from pandas.api.types import is_integer_dtype, is_numeric_dtype
 from PIL import Image
 
+from catmodels.core.checks import Floats
 from catmodels.plots.style import COLOURS
 
 MOST_PLOTS = 6
@@ -37,32 +40,21 @@ class RedrawnFigure:
         self.figure = Figure((6.8, 2 + 1.3 * n_rows), dpi=PIXELS_PER_INCH, facecolor="white")
         self.canvas = FigureCanvasAgg(self.figure)
 
-        numbered = pd.api.types.is_numeric_dtype(start.index)
-        x = start.index.to_numpy() if numbered else np.arange(len(start))
-        colours = {key.lower().replace(" ", ""): colour for key, colour in COLOURS.items()}
-        colour = colours.get(name.lower().removesuffix("model").removesuffix("module"), "C0")
-        look = {"color": colour, "marker": "" if numbered else "s", "ls": "-" if numbered else ""}
-        self.lines = []
+        self.lines: list[Line2D] = []
         for place, column in enumerate(start, start=1):
             ax = self.figure.add_subplot(n_rows, n_columns, place)
-            (dots,) = ax.plot(x, people[column], "o", color=COLOURS["people"], ms=4, clip_on=False)
-            self.lines += ax.plot(x, start[column], ms=8, mfc="none", mew=2, animated=True, **look)
             ax.set(title=str(column) if n_plots > 1 else "", ylim=ylim)
             ax.tick_params(labelleft=(place - 1) % n_columns == 0)
-            if not numbered:
-                labels = start.index.map(str)
-                crowded = len(labels) * max(map(len, labels)) * n_columns > LONGEST_LEVEL_LABELS
-                slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
-                ax.set_xticks(x, labels, **slant if crowded else {})
-                ax.set_xlim(-0.5, len(x) - 0.5)
-            elif pd.api.types.is_integer_dtype(start.index):
-                ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
+            x = _lay_out_x(ax, start.index, n_columns)
+            (dots,) = ax.plot(x, people[column], "o", color=COLOURS["people"], ms=4, clip_on=False)
+            style = "-" if is_numeric_dtype(start.index) else "s"
+            self.lines += ax.plot(x, start[column], style, c=_colour(name), ms=8, mfc="none", mew=2)
         self.figure.supxlabel(str(start.index.name or ""), fontsize="medium")
         self.figure.supylabel(ylabel, fontsize="medium")
-        labels = ["People", name]
-        self.figure.legend([dots, self.lines[0]], labels, loc="outside upper right", ncols=2)
-        for handle in self.figure.legends[0].get_lines():
-            handle.set_animated(False)
+        handles = [dots, self.lines[0]]
+        self.figure.legend(handles, ["People", name], loc="outside upper right", ncols=2)
+        for line in self.lines:
+            line.set_animated(True)  # which keeps it out of the background
         self.canvas.draw()
         self.background = self.canvas.copy_from_bbox(self.figure.bbox)
 
@@ -76,3 +68,23 @@ class RedrawnFigure:
         pixels = Image.fromarray(np.asarray(self.canvas.buffer_rgba()))
         pixels.save(image, "webp", lossless=True, method=0, quality=0)
         return "data:image/webp;base64," + base64.b64encode(image.getvalue()).decode()
+
+
+def _lay_out_x(ax: Axes, index: pd.Index, n_columns: int) -> Floats:
+    """Mark the x axis, and return the place of each label on it."""
+    if is_numeric_dtype(index):
+        ax.locator_params("x", integer=is_integer_dtype(index))
+        return index.to_numpy(float)
+    places, labels = np.arange(len(index), dtype=float), [str(label) for label in index]
+    if len(labels) * max(map(len, labels)) * n_columns > LONGEST_LEVEL_LABELS:
+        ax.set_xticks(places, labels, rotation=45, ha="right", rotation_mode="anchor")
+    else:
+        ax.set_xticks(places, labels)
+    ax.set_xlim(-0.5, len(places) - 0.5)
+    return places
+
+
+def _colour(class_name: str) -> str:
+    """A model's colour in the book, or the first colour for a model of the reader's own."""
+    by_name = {name.lower().replace(" ", ""): colour for name, colour in COLOURS.items()}
+    return by_name.get(class_name.lower().removesuffix("model").removesuffix("module"), "C0")
