@@ -43,12 +43,14 @@ def classes(
     people = trials.select(order).replace(participants=range(len(z)), people=None)
     # People who share an order and a rule can be run as one, unless each has luck of their own.
     alike = np.arange(len(z)) if model.traits.random else order * len(variants) + rule
+    orders, values = [trials.select(i) for i in range(_N_ORDERS)], varied(model, z)
     p_b = np.empty((len(z), trials.n_trials))
     for who in pd.Series(alike).groupby(alike).indices.values():
         variant = variants[rule[who[0]]]
         if model.traits.random:
             variant = variant._with({"seed": int(rng.integers(2**31))})
-        p_b[who] = _p_b(variant, people.select(who[0]), varied(model, z[who]))
+        sets = {name: column[who] for name, column in values.items()}
+        p_b[who] = _p_b(variant, orders[order[who[0]]], sets)
     return Run(people, np.dstack([1 - p_b, p_b])).respond(seed)
 
 
