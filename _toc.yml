@@ -39,6 +39,7 @@ parts:
     numbered: 1
     chapters:
       - file: chapters/two-accounts
+      - file: chapters/critical-experiment
       - file: chapters/next-response
       - file: chapters/participant
       - file: chapters/scoreboard

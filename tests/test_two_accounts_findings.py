@@ -1,4 +1,4 @@
-"""The findings of "Two accounts, one test", on orders that neither the fits nor the chapter saw."""
+"""The findings of "Two accounts" and "The critical experiment", on orders that neither saw."""
 
 from dataclasses import replace
 from itertools import permutations, product
