@@ -112,7 +112,8 @@ def test_stable_alcove_can_do_no_better_than_guess_at_t_e():
 def test_alcove_gets_t_e_right_by_exploding():
     corner = {"specificity": (0.1, 0.2), "association_rate": (0.05, 0.2)}
     corner["attention_rate"] = (1e-4, 0.01)
-    model = cm.fit(ek.alcove(), one.trials(32), one.objective(), bounds=corner, effort=0.5).model
+    wild = ek.alcove(may_overshoot=True)
+    model = cm.fit(wild, one.trials(32), one.objective(), bounds=corner, effort=0.5).model
     assert results(model)["TE"] == pytest.approx(0.11, abs=0.05)
     assert largest_output(model) > 100
     assert model.simulate(FEW).final_attention.mean() > 10

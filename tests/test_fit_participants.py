@@ -208,6 +208,23 @@ def test_a_version_1_checkpoint_is_not_resumed_and_is_left_alone(lapse, tmp_path
     assert path.read_bytes() == VERSION_1.read_bytes()
 
 
+VERSION_2 = VERSION_1.with_name("checkpoint-version-2.jsonl")
+
+
+def test_a_checkpoint_from_an_earlier_search_opens_whole_but_is_not_resumed(tmp_path):
+    header, *rows = map(json.loads, VERSION_2.read_text().splitlines())
+    table = read_fits(VERSION_2, VERSION_1_TRIALS)
+    assert table.attrs == header
+    assert table.index.tolist() == [row.pop("position in batch") for row in rows]
+    assert table.to_dict("records") == rows
+    scores = table.score(model=cm.ALCOVE)
+    assert scores.log_likelihood.tolist() == pytest.approx(table.log_likelihood.tolist())
+    path = Path(shutil.copy(VERSION_2, tmp_path))
+    with pytest.raises(ValueError, match=r"cannot be resumed.*read_fits"):
+        cm.fit_participants(cm.ALCOVE, VERSION_1_TRIALS, checkpoint=path)
+    assert path.read_bytes() == VERSION_2.read_bytes()
+
+
 def test_a_checkpoint_gives_back_its_table_and_its_fixed_values(tmp_path):
     trials = CLASS.replace(about=pd.DataFrame({"position": [1, 2, 1, 2]}))
     table = quick(cm.GCM, trials, fixed={"response_scaling": 3}, checkpoint=tmp_path / "fits")

@@ -68,6 +68,16 @@ def test_exact_curves_give_back_their_parameters():
         _ = best.aic
 
 
+def test_an_objective_that_scores_in_its_own_way_is_not_searched_by_its_residuals():
+    class Shifted(cm.SquaredError):
+        def __call__(self, run):
+            return super().__call__(run) + 0.2 * run.probabilities[0, 0, 1]
+
+    objective = Shifted(lambda run: run.probabilities[0, 0, 1], 0.5)
+    best = cm.fit(Coin, flips(1, 1), objective, bounds=BIAS)
+    assert best.model.bias == pytest.approx(0.4, abs=1e-3)
+
+
 def test_free_fixed_and_bounds_by_name():
     best = cm.fit(cm.ALCOVE, PERSON, fixed={"decisiveness": 3}, bounds={"attention_rate": (0, 1)})
     assert list(best.parameters) == ["specificity", "association_rate", "attention_rate"]
@@ -203,7 +213,8 @@ def test_g_squared_matches_scipy_and_the_trial_likelihood():
 
 
 def test_squared_error_and_variance_explained():
-    assert cm.SquaredError(lambda x: x, [1, np.nan, 3], [2, 1, 0.5])([2, 9, 5]) == 4
+    weighted = cm.SquaredError(lambda x: x, [1, np.nan, 3], [2, 1, 0.5])
+    assert weighted([2, 9, 5]) == pytest.approx(4, rel=1e-15)
     objective = cm.VarianceExplained(lambda x: x, [[0, 2], [1, 2, 3]])
     assert objective.explained([[0, 1], [2, 2, 2]]).tolist() == [0.5, 0]
     assert objective([[0, 1], [2, 2, 2]]) == 1.5

@@ -20,8 +20,7 @@ ON_GRID = cm.GCM(specificity=8, attention=[0.2, 0.8]).simulate(GRID_ORDER).respo
 
 
 def log_likelihood_of(run):
-    chosen = np.take_along_axis(run.probabilities, run.trials.responses[..., None], 2)
-    return np.log(chosen).sum()
+    return run.response_log_probabilities().sum()
 
 
 def test_the_true_model_predicts_held_out_responses_better_than_chance():
@@ -30,6 +29,32 @@ def test_the_true_model_predicts_held_out_responses_better_than_chance():
     maker = cm.ALCOVE(association_rate=0.3, attention_rate=0.1, decisiveness=3)
     fits = cm.fit_participants(cm.ALCOVE, maker.simulate(short).respond(0), held_out=0.25)
     assert fits.held_out_log_likelihood.mean() > 12 * np.log(0.5)
+
+
+@pytest.mark.parametrize(("lapse", "winner"), [(None, "ALCOVE"), (0, "GCM")])
+def test_one_slip_flips_a_comparison_only_without_a_lapse(lapse, winner):
+    maker = cm.ALCOVE(association_rate=0.3, decisiveness=20)
+    person = maker.simulate(ORDER).respond(0)
+    last = np.arange(person.n_trials) == person.n_trials - 1
+    slipped = person.with_responses(np.where(last, 1 - person.responses, person.responses))
+
+    def best(trials):
+        tables = {
+            "ALCOVE": cm.fit_participants(maker, trials, free=[], lapse=lapse),
+            "GCM": cm.fit_participants(cm.GCM, trials, lapse=lapse),
+        }
+        return cm.compare_participants(tables).gap.idxmin()
+
+    assert (best(person), best(slipped)) == ("ALCOVE", winner)
+
+
+def test_held_out_slips_sink_nobody():
+    maker = cm.ALCOVE(association_rate=0.3, decisiveness=6)
+    people = maker.simulate(shepard.experiment(1).trials(40, 0)).respond(0)
+    slips = np.random.default_rng(0).random(people.responses.shape) < 0.01
+    people = people.with_responses(np.where(slips, 1 - people.responses, people.responses))
+    fits = cm.fit_participants(cm.ALCOVE, people, held_out=0.25, effort=0.1)
+    assert (fits.held_out_log_likelihood > fits.n_held_out * np.log(0.5) / 2).all()
 
 
 @pytest.mark.parametrize(
@@ -97,6 +122,32 @@ def test_one_key_is_explained_by_a_bias_and_not_by_runaway_weights(model):
     one_key = ORDER.with_responses(np.zeros_like(ORDER.categories))
     assert cm.fit(model, one_key, effort=0.5).log_likelihood < 256 * np.log(0.5) + 10
     assert cm.fit(model, one_key, bounds={"bias": (0, 1)}, effort=0.1).log_likelihood > -5
+
+
+@pytest.mark.parametrize("kind", [cm.ALCOVE, cm.repeating(cm.ALCOVE)])
+@pytest.mark.parametrize("as_function", [False, True])
+def test_a_fit_to_a_summary_overshoots_only_if_allowed(kind, as_function):
+    wild = kind(specificity=1.5, association_rate=0.8, attention_rate=0, decisiveness=0.2)
+    squares = cm.SquaredError(lambda run: run.probabilities, wild.simulate(PERSON).probabilities)
+    objective = (lambda run: squares(run)) if as_function else squares
+    steady, allowed = (
+        cm.fit(model, PERSON, objective, free="association_rate", effort=0.3).model
+        for model in (wild, replace(wild, may_overshoot=True))
+    )
+    assert allowed.association_rate == pytest.approx(0.8)
+    assert steady.association_rate < 0.6
+    assert cm.fit(wild, PERSON, objective, free=[]).loss == 0
+
+
+def test_a_fit_to_means_stays_steady_on_new_orders():
+    design = replace(johansen_palmeri.experiment(1), test_after=[32])
+    means = johansen_palmeri.five_four_means().iloc[:, 0]
+    objective = cm.VarianceExplained(
+        lambda run: cm.patterns.mean_of(cm.patterns.answers(run, design)[1]), [means]
+    )
+    bounds = {"association_rate": (0.3, 1), "specificity": (0.1, 3)}
+    best = cm.fit(cm.ALCOVE, design.trials(8), objective, bounds=bounds, effort=0.2)
+    assert np.abs(best.model.simulate(design.trials(200, seed=1), record=True).weights).max() < 10
 
 
 @pytest.mark.parametrize(

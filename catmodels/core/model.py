@@ -84,6 +84,10 @@ class Model:
         """The settings that, while None, are for each person's responses to settle."""
         return {}
 
+    def held_steady(self) -> Self:
+        """The model as a search tries it. Learning that overshoots may then count as divergence."""
+        return self
+
     def simulate(self, trials: Trials) -> Run:
         """Answer each trial, and then learn from its feedback."""
         raise NotImplementedError(f"{type(self).__name__} must define simulate(trials)")

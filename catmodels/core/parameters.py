@@ -44,6 +44,7 @@ class Range:
     `shares` marks a vector that sums to 1, with an entry for each dimension or each category.
     `per_distance` marks a range meant for stimuli 1 unit apart, to be rescaled for others. It is
     the power of distance that the parameter multiplies, or the name of the setting that holds it.
+    `rugged` marks a parameter along which a likelihood has many narrow peaks, to be sought longer.
     """
 
     low: float
@@ -52,6 +53,7 @@ class Range:
     free: bool = True
     shares: Literal["dimensions", "categories"] | None = None
     per_distance: float | str = 0
+    rugged: bool = False
 
 
 class Choice(NamedTuple):

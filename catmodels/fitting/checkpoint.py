@@ -21,6 +21,7 @@ from catmodels.fitting.space import Space
 from catmodels.fitting.table import Fits, Row, Source
 
 FORMAT, VERSION = "catmodels fits", 2
+SEARCH = 2  # raise this whenever the same arguments would give other rows
 
 
 def read_fits(path: str | os.PathLike[str], trials: Trials | None = None) -> Fits:
@@ -58,10 +59,10 @@ class Checkpoint:
             self.path.write_bytes(header)
             return
         saved, self.rows = _read(self.path, content)
-        if saved["version"] != VERSION:
+        if saved.get("search") != SEARCH:
             raise ValueError(
-                f"checkpoint {self.path} cannot be resumed: its fits come from an earlier release, "
-                "with another search and default lapse. It is untouched, and cm.read_fits opens "
+                f"checkpoint {self.path} cannot be resumed: its fits come from another release, "
+                "which searched in another way. It is untouched, and cm.read_fits opens "
                 "it. To fit afresh, give a new path"
             )
         wanted = json.loads(header)
@@ -139,6 +140,7 @@ def _batch(trials: Trials, space: Space, settings: Row) -> Row:
     except Exception:  # that person's row will say what went wrong
         predictions = by_place = None
     return {
+        "search": SEARCH,
         "model": type(space.model).__name__,
         "data": _digest(trials, VERSION),
         "bounds": [[axis.name, *astuple(axis.range)[:3]] for axis in space.axes],

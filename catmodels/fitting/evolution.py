@@ -28,7 +28,7 @@ def evolve(
 ) -> Fit:
     """As `fit`, for an objective that reads only a run's probabilities. A short `fit` finishes."""
     groups = trials if isinstance(trials, list) else [trials]
-    space = search_space(model, groups[0], False, bounds=bounds)
+    space, steady = search_space(model, groups[0], False, bounds=bounds), model.held_steady()
 
     def loss(*probabilities: Floats) -> float:
         if any(np.isnan(part).any() for part in probabilities):
@@ -37,7 +37,7 @@ def evolve(
         return objective(runs if isinstance(trials, list) else runs[0])
 
     def losses(points: Floats) -> Floats:
-        by_group = [model.simulate_sets(group, space.values(points.T)) for group in groups]
+        by_group = [steady.simulate_sets(group, space.values(points.T)) for group in groups]
         return np.array(list(map(loss, *by_group)))
 
     found = scipy.optimize.differential_evolution(

@@ -73,7 +73,18 @@ class Likelihood:
         return np.maximum(probabilities.take(self.cells(run.trials)), 0)
 
 
-class GSquared:
+class SumOfSquares:
+    """A loss that is the sum of its squared `residuals`, whose slopes can guide a search."""
+
+    def __call__(self, run: Run | list[Run]) -> float:
+        return float((self.residuals(run) ** 2).sum())
+
+    def residuals(self, run: Run | list[Run]) -> Floats:
+        """Each cell's signed error, in one row."""
+        raise NotImplementedError
+
+
+class GSquared(SumOfSquares):
     """G squared between `counts`, with categories on the last axis, and `summary(run)`.
 
     The summary gives the predicted probabilities, in the shape of the counts.
@@ -83,20 +94,20 @@ class GSquared:
         self.summary, self.counts = summary, _observed("counts", counts)
         if self.counts.shape[-1] < 2 or not (self.counts >= 0).all() or not self.counts.any():
             raise ValueError("counts must be 0 or more, with a column for every category")
-        totals = np.maximum(self.counts.sum(axis=-1, keepdims=True), SMALLEST)
-        self.best_log_likelihood = float(
-            scipy.special.xlogy(self.counts, self.counts / totals).sum()
-        )
+        self.totals = self.counts.sum(axis=-1, keepdims=True)
+        self.proportions = self.counts / np.maximum(self.totals, SMALLEST)
+        self.best_log_likelihood = float(scipy.special.xlogy(self.counts, self.proportions).sum())
 
-    def __call__(self, run: Run | list[Run]) -> float:
+    def residuals(self, run: Run | list[Run]) -> Floats:
+        """The deviance residuals."""
         predicted = _predicted(self.summary(run), self.counts)
         if (np.abs(predicted.sum(axis=-1) - 1) > 1e-6).any():
             raise ValueError("summary must give probabilities that sum to 1 over the last axis")
-        log_likelihood = scipy.special.xlogy(self.counts, predicted + SMALLEST).sum()
-        return float(2 * (self.best_log_likelihood - log_likelihood))
+        deviances = 2 * self.totals * scipy.special.kl_div(self.proportions, predicted + SMALLEST)
+        return np.copysign(np.sqrt(np.abs(deviances)), predicted - self.proportions).ravel()
 
 
-class SquaredError:
+class SquaredError(SumOfSquares):
     """The summed squared error between `observed` and `summary(run)`, each cell times its weight.
 
     A cell that was not observed, given as NaN or masked, is left out.
@@ -110,11 +121,12 @@ class SquaredError:
             raise ValueError(f"weights must fit the shape {self.observed.shape}") from error
         self.weights = checks.floats("weights", spread.ravel(), "cells", low=0)
 
-    def __call__(self, run: Run | list[Run]) -> float:
-        return float(self.weights @ _squared_errors(self.summary(run), self.observed).ravel())
+    def residuals(self, run: Run | list[Run]) -> Floats:
+        """Each cell's error, times the root of its weight."""
+        return np.sqrt(self.weights) * _errors(self.summary(run), self.observed)
 
 
-class VarianceExplained:
+class VarianceExplained(SumOfSquares):
     """Johansen & Palmeri's objective: the variance explained, summed over several sets of data.
 
     `observed` is a list of arrays, and `summary(run)` a list to match. The loss is the variance
@@ -129,15 +141,19 @@ class VarianceExplained:
             raise ValueError("observed must be a list of arrays, each with values that vary")
         self.totals = np.array([np.nansum((x - np.nanmean(x)) ** 2) for x in self.observed])
 
-    def __call__(self, run: Run | list[Run]) -> float:
-        return float((1 - self.explained(run)).sum())
+    def residuals(self, run: Run | list[Run]) -> Floats:
+        """Each cell's error, over the root of its set's sum of squares."""
+        scaled = map(np.divide, self._errors_by_set(run), np.sqrt(self.totals))
+        return np.concatenate(list(scaled))
 
     def explained(self, run: Run | list[Run]) -> Floats:
         """The proportion of variance explained in each set of data."""
+        return 1 - np.array([part @ part for part in self._errors_by_set(run)]) / self.totals
+
+    def _errors_by_set(self, run: Run | list[Run]) -> list[Floats]:
         predicted = self.summary(run)
         checks.one_each("summary", predicted, len(self.observed), "array of observed")
-        errors = [part.sum() for part in map(_squared_errors, predicted, self.observed)]
-        return 1 - np.array(errors) / self.totals
+        return list(map(_errors, predicted, self.observed))
 
 
 def _floats(values: ArrayLike) -> Floats:
@@ -163,5 +179,5 @@ def _predicted(values: ArrayLike, observed: Floats) -> Floats:
     return predicted
 
 
-def _squared_errors(values: ArrayLike, observed: Floats) -> Floats:
-    return np.where(np.isnan(observed), 0, (_predicted(values, observed) - observed) ** 2)
+def _errors(values: ArrayLike, observed: Floats) -> Floats:
+    return np.where(np.isnan(observed), 0, _predicted(values, observed) - observed).ravel()

@@ -1,7 +1,7 @@
 """Data and an objective together: how badly does a model fit them?"""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import overload
 
@@ -10,11 +10,11 @@ import numpy as np
 from catmodels.compiled.lanes import WIDTH
 from catmodels.core import checks
 from catmodels.core.checks import Floats
-from catmodels.core.model import DivergenceError, as_model
+from catmodels.core.model import DivergenceError, Model, as_model
 from catmodels.core.run import Run
 from catmodels.core.trials import Trials
 from catmodels.fitting.forecasts import SMALLEST, Lapsing, Simulator, changed, forecast
-from catmodels.fitting.objectives import GSquared, Likelihood, Objective
+from catmodels.fitting.objectives import GSquared, Likelihood, Objective, SumOfSquares
 
 _BATCH = 2**17  # probabilities held at once: few enough to stay in the processor's cache
 
@@ -62,6 +62,12 @@ class Problem:
         self.by_count = len(self.counts) == len(self.terms)
         # A subclass of `Likelihood` may score a run in a way of its own.
         self.by_forecast = all(type(term) is Likelihood for term, _ in self.terms)
+        self._squares = [
+            (term, part)
+            for term, part in self.terms
+            if isinstance(term, SumOfSquares) and type(term).__call__ is SumOfSquares.__call__
+        ]
+        self.by_residual = len(self._squares) == len(self.terms)
         self._cells = [term.cells(part) for term, part in self.likelihoods]
         self.n_responses = sum(map(len, self._cells))
 
@@ -78,10 +84,9 @@ class Problem:
             if self.by_forecast:
                 total = -np.log(self.chances(model, values, n_sets, lapse)).sum(axis=1)
             else:
-                for i in range(n_sets):
-                    one = changed(model, **{k: column[i].tolist() for k, column in values.items()})
+                for i, (one, guessing) in enumerate(_each_set(model, values, n_sets, lapse)):
                     with suppress(DivergenceError, ArithmeticError):
-                        total[i] = self.loss(one, None if lapse is None else lapse[i])
+                        total[i] = self.loss(one, guessing)
         return np.where(np.isfinite(total), total, math.inf)
 
     def chances(
@@ -98,6 +103,17 @@ class Problem:
             by_set = by_set.reshape(n_sets, -1)
             parts.append(by_set.take(cells, axis=1) + SMALLEST)
         return parts[0] if len(parts) == 1 else np.hstack(parts)
+
+    def residuals(
+        self, model: Simulator, values: Mapping[str, Floats], n_sets: int, lapse: Floats | None
+    ) -> Floats:
+        """What is squared and summed: (sets, cells), with NaN where the model broke down."""
+        rows = [np.full(1, np.nan)] * n_sets
+        for i, (one, guessing) in enumerate(_each_set(model, values, n_sets, lapse)):
+            with suppress(DivergenceError, ArithmeticError):
+                parts = [o.residuals(_run(one, guessing, o, part)) for o, part in self._squares]
+                rows[i] = np.concatenate(parts)
+        return np.array(np.broadcast_arrays(*rows))
 
     @property
     def batch_size(self) -> int:
@@ -129,6 +145,16 @@ class Problem:
             return np.concatenate([term.counts for term in self.counts], axis=None)
         parts = [np.where(o.mask(t), t.responses, np.nan)[t.present] for o, t in self.likelihoods]
         return np.concatenate(parts)
+
+
+def _each_set(
+    model: Simulator, values: Mapping[str, Floats], n_sets: int, lapse: Floats | None
+) -> Iterator[tuple[Simulator, float | None]]:
+    """Each set's model and lapse. As in a forecast, only values that are sought are held steady."""
+    for i in range(n_sets):
+        one = changed(model, **{name: column[i].tolist() for name, column in values.items()})
+        steady = one.held_steady() if values and isinstance(one, Model) else one
+        yield steady, None if lapse is None else lapse[i]
 
 
 def _run(

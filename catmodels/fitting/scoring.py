@@ -1,9 +1,9 @@
-"""Search a likelihood by Fisher's scoring, from many starts at once.
+"""Search a likelihood or a sum of squares by Fisher's scoring, from many starts at once.
 
-The slopes of every response's likelihood show the lie of the long, curved ridges that these models
-have, so a start needs only a few steps. The search goes in waves. The first starts from points
-spread over the cube. Later ones also start from the best ends so far, with some coordinates drawn
-afresh, since a better optimum often shares the rest.
+The slopes of every response's likelihood, or of every residual, show the lie of the long, curved
+ridges that these models have, so a start needs only a few steps. The search goes in waves. The
+first starts from points spread over the cube. Later ones also start from the best ends so far, with
+some coordinates drawn afresh, since a better optimum often shares the rest.
 """
 
 import math
@@ -17,16 +17,18 @@ from catmodels.fitting.surface import Surface
 
 # Optima multiply with the parameters, so the first two are multiplied by their number squared.
 STARTS = 3  # in a wave
-PATIENCE = 1 / 12  # waves in a row with no gain that end the search
+PATIENCE = 1 / 12  # waves in a row with no gain that end the search, if a USUAL share agree
 WIDEST = 7  # more parameters than this bring no more of either
-CANDIDATES = 12  # points screened for each start
-TILT = 0.5  # the power that crowds them towards the top of a logarithmic range
+USUAL, NEAR = 0.3, 0.3  # a share of the ends, and how close to the best they are if they agree
+EXTRA_WAVES = 2  # the most that disagreement can add to the patience
+CANDIDATES = 24  # points screened for each start
+TILT = 0.4  # the power that crowds them towards the top of a logarithmic range
 GAIN = 0.1  # in log-likelihood
 HOPELESS = 8  # a variant this far behind the best gets no more waves after the second
 
 PARENTS = 8  # the best distinct ends, from which later starts are made
 REDRAWN = 0.3  # the chance that a coordinate is drawn afresh
-JITTER = 0.05  # the standard deviation by which the others move
+JITTER = 0.035  # the standard deviation by which the others move
 
 STEPS = 30  # at most, for one start
 SURVIVING = 0.7  # the share of starts that go on after each step from the second
@@ -42,13 +44,12 @@ def scoring(surfaces: Sequence[Surface], effort: float, seed: int) -> list[Float
     width, rng = surfaces[0].space.width, np.random.default_rng(seed)
     size = min(width, len(surfaces[0].space.axes), WIDEST)  # a vector counts as one parameter
     n_starts = max(FINISHERS, round(STARTS * size**2 * math.sqrt(effort)))
-    patience = math.floor(max(1, PATIENCE * size**2) * math.sqrt(effort))
     spread = _tilted(surfaces[0], screen(width, n_starts * CANDIDATES, seed))
 
     ends, losses = np.empty((0, width)), np.empty(0)
     owners = np.empty(0, dtype=int)  # the surface of each end
     wave = idle = 0
-    while wave == 0 or idle < patience:
+    while wave == 0 or idle < _patience(losses[owners == owners[losses.argmin()]], size, effort):
         record = losses.min(initial=math.inf)
         for i, surface in enumerate(surfaces):
             if wave > 1 and losses[owners == i].min() > record + HOPELESS:
@@ -65,10 +66,16 @@ def scoring(surfaces: Sequence[Surface], effort: float, seed: int) -> list[Float
     best = losses.argmin()
     surface = surfaces[owners[best]]
     polished, _ = _descend(surface, ends[[best]], FINE_NUDGE, FINELY_SETTLED)
-    if surface.steady_losses(polished)[0] < losses[best]:
+    if surface.slopes(polished, surface.rounding).losses[0] < losses[best]:
         ends[best] = polished[0]
     leaders = np.argsort(losses, kind="stable")[:FINISHERS]
     return [ends[leaders[owners[leaders] == i]] for i in range(len(surfaces))]
+
+
+def _patience(losses: Floats, size: int, effort: float) -> int:
+    """The fewer ends agree with the best, the more rugged the surface, and the longer we look."""
+    usual, agreeing = max(1, PATIENCE * size**2), np.mean(losses <= losses.min() + NEAR)
+    return math.floor(min(usual * USUAL / agreeing, usual + EXTRA_WAVES) * math.sqrt(effort))
 
 
 def _tilted(surface: Surface, points: Floats) -> Floats:
@@ -109,7 +116,7 @@ def _descend(
         if not len(moving):
             break
         tried = _steps(points[moving], gradients[moving], information[moving], damping[moving])
-        there = surface.slopes(tried, nudge)
+        there = surface.slopes(tried, nudge, to_beat=losses[moving])
         gains = losses[moving] - there.losses
         better = gains > 0
         moved = moving[better]

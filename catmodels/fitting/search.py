@@ -17,6 +17,8 @@ Optimizer = Callable[..., object]  # as scipy's global ones: (function, bounds) 
 
 _FEW_RUNS = 2  # up to this many get the whole effort
 _UNBATCHED = 4  # a model that takes its sets one at a time gets this much less
+_SUMMARY = 16  # and so does a summary, for which each set is a whole group's simulation
+_RUGGED = 8  # a space with a rugged range gets this much more
 
 
 @dataclass(frozen=True)
@@ -45,11 +47,7 @@ class Search:
             return [self._by_optimizer(self.optimizer, surface, width) for surface in surfaces]
         if not all(surface.has_slopes for surface in surfaces):
             return [race(one.losses, one.guesses, self.effort, self.seed) for one in surfaces]
-        # A crowd's likelihood is costly, and far smoother than one person's.
-        cost = max(1, sum(group.n_learners for group in first.problem.groups) / _FEW_RUNS)
-        if not as_model(first.model).traits.batched:
-            cost *= _UNBATCHED
-        return scoring(surfaces, self.effort / cost, self.seed)
+        return scoring(surfaces, self.effort * _allowance(first), self.seed)
 
     def _by_optimizer(self, optimizer: Optimizer, surface: Surface, width: int) -> Floats:
         """Two runs, so that they can disagree, or one if the optimizer takes no `rng`."""
@@ -61,3 +59,13 @@ class Search:
         if points.shape[1] != width or not np.isfinite(points).all():
             raise ValueError(f"optimizer must return a point of {width} numbers, or have it as .x")
         return np.clip(points, 0, 1)
+
+
+def _allowance(surface: Surface) -> float:
+    """What the effort is multiplied by: less where a set is costly, more where peaks are many."""
+    ruggedness = _RUGGED if any(axis.range.rugged for axis in surface.space.axes) else 1
+    if surface.problem.by_residual:
+        return ruggedness / _SUMMARY
+    # A crowd's likelihood is costly, and far smoother than one person's.
+    cost = max(1, sum(group.n_learners for group in surface.problem.groups) / _FEW_RUNS)
+    return ruggedness / cost / (1 if as_model(surface.model).traits.batched else _UNBATCHED)

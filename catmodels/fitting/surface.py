@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -17,12 +18,17 @@ ROUNDING = 1e-3  # of a coordinate: about the most that printing three digits ca
 STEADY = 0.7  # the most that such nudges may move the responses' log-likelihoods, as a length
 PENALTY = 20  # for each unit of length beyond that
 LONG_RUN = 400  # responses. More pin the values down more finely, so the nudges shrink
+CELLS = 100  # a sum of squares is searched as the normal likelihood of so many errors
 _ALL_BUT_SURE = 1e-12
+_EXACT = 1e-30  # a sum of squares that is nothing but rounding
 _WALL = 1e12  # stands for a bad point, since some optimizers cannot take inf
 
 
 class Slopes(NamedTuple):
-    """At each point: the steady loss, the loss's gradient, and the Fisher information."""
+    """At each point: the steady loss, the loss's gradient, and the Fisher information.
+
+    All are in units of log-likelihood, so a sum of squares stands here as its logarithm.
+    """
 
     losses: Floats
     gradients: Floats
@@ -47,8 +53,9 @@ class Surface:
 
     @property
     def has_slopes(self) -> bool:
-        """Whether the loss is a likelihood with slopes. A random model's moves in jumps."""
-        return self.problem.by_forecast and not as_model(self.model).traits.random
+        """Whether the loss has parts whose slopes can be followed. A random model's jump."""
+        in_parts = self.problem.by_forecast or self.problem.by_residual
+        return in_parts and not as_model(self.model).traits.random
 
     @property
     def guesses(self) -> Floats:
@@ -71,18 +78,45 @@ class Surface:
 
     def steady_losses(self, points: Floats) -> Floats:
         """The loss to minimize. Unless a point is chaotic, it is the plain one."""
-        return self.slopes(points, self.rounding).losses if self.has_slopes else self.losses(points)
+        if self.has_slopes and self.problem.by_forecast:
+            return self.slopes(points, self.rounding).losses
+        return self.losses(points)
 
-    def slopes(self, points: Floats, nudge: float) -> Slopes:
-        """Nudge each coordinate of each point, and see how each response's likelihood moves."""
+    def slopes(self, points: Floats, nudge: float, to_beat: Floats | None = None) -> Slopes:
+        """Nudge each coordinate of each point, and see how each part of the loss moves.
+
+        Only the slopes of points that come in under `to_beat` are wanted.
+        """
         size = max(1, self.problem.batch_size // (points.shape[1] + 1))
+        bars = np.full(len(points), math.inf) if to_beat is None else to_beat
         with np.errstate(all="ignore"):
-            parts = [self._slopes(batch, nudge) for batch in _batches(points, size)]
+            if self.problem.by_forecast:
+                parts = [self._of_likelihood(batch, nudge) for batch in _batches(points, size)]
+            else:
+                parts = list(map(self._of_squares, points[:, None], repeat(nudge), bars))
         return Slopes(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def _slopes(self, points: Floats, nudge: float) -> Slopes:
+    def _of_squares(self, point: Floats, nudge: float, to_beat: float) -> Slopes:
+        """Gauss and Newton's. Each set costs a simulation, so a step that failed gets no more."""
+        errors, width = self._residuals(point), point.shape[1]
+        total = (errors**2).sum(axis=1) + _EXACT
+        loss = np.nan_to_num(CELLS / 2 * np.log(total), nan=math.inf, posinf=math.inf)
+        if loss[0] >= to_beat:
+            return Slopes(loss, np.zeros((1, width)), np.zeros((1, width, width)))
+        nudges = _nudges(point, nudge)[0]
+        slopes = (self._residuals(point + np.diag(nudges)) - errors) / nudges[:, None]
+        slopes[~np.isfinite(slopes)] = 0
+        weight = CELLS / total[0]
+        return Slopes(loss, weight * errors @ slopes.T, weight * (slopes @ slopes.T)[None])
+
+    def _residuals(self, points: Floats) -> Floats:
+        self.count(len(points))
+        values, lapse = self.space.split(points)
+        return self.problem.residuals(self.model, values, len(points), lapse)
+
+    def _of_likelihood(self, points: Floats, nudge: float) -> Slopes:
         n_points, width = points.shape
-        nudges = np.where(points > nudge, -nudge, nudge)
+        nudges = _nudges(points, nudge)
         near = points[:, None] + np.eye(width + 1, width, -1) * nudges[:, None]
         near = near.reshape(n_points * (width + 1), width)
         self.count(len(near))
@@ -101,6 +135,10 @@ class Surface:
         return Slopes(
             np.where(bad, math.inf, losses), -scores.sum(axis=2), (scores * odds) @ scores.mT
         )
+
+
+def _nudges(points: Floats, size: float) -> Floats:
+    return np.where(points > size, -size, size)
 
 
 def _batches(points: Floats, size: int) -> Iterator[Floats]:

@@ -3,7 +3,7 @@
 import copy
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -57,20 +57,22 @@ class Network(Biased):
     apple_gain: float = parameter(0, Range(0.5, 20, log=True, free=False))
     humble: bool = True
     attention_per_node: bool = False
+    may_overshoot: bool = field(default=False, repr=False)
 
     compiled = "wide"
     traits = Traits(told_design=True)
     _weight_rate: ClassVar[str]
     _largest_output = DIVERGED
 
-    def forecast(self, trials: Trials, values: Sets, lapse: ArrayLike = 0) -> Floats:
-        """As `Model.forecast`, but a set of `values` under which learning overshoots is NaN.
-
-        A humble teacher never takes back an overshoot, so a fit could use one as a response bias.
-        """
+    def held_steady(self) -> Self:
+        """A humble teacher never takes back an overshoot, so a fit could use one as a bias."""
         strict = copy.copy(self)
-        strict._keep("_largest_output", RUNAWAY if values else DIVERGED)
-        return Learner.forecast(strict, trials, values, lapse)
+        strict._keep("_largest_output", DIVERGED if self.may_overshoot else RUNAWAY)
+        return strict
+
+    def forecast(self, trials: Trials, values: Sets, lapse: ArrayLike = 0) -> Floats:
+        """As `Model.forecast`, but a set of `values` under which learning overshoots is NaN."""
+        return Learner.forecast(self.held_steady() if values else self, trials, values, lapse)
 
     def _with(self, changes: Mapping[str, Any]) -> Self:
         model = super()._with(changes)

@@ -1,8 +1,9 @@
 """Memory of one's own answers, which can be added to any model."""
 
+import copy
 from dataclasses import dataclass, field, fields, make_dataclass, replace
 from functools import cache, cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -67,6 +68,11 @@ class _Repeating(Model):
 
     def choices(self, trials: Trials) -> dict[str, Choice]:
         return self._plain.choices(trials)
+
+    def held_steady(self) -> Self:
+        strict = copy.copy(self)
+        strict._keep("_plain", self._plain.held_steady())
+        return strict
 
     def check_trials(self, trials: Trials) -> None:
         self._plain.check_trials(trials)

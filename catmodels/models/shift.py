@@ -25,6 +25,7 @@ _PREVIOUS, _LEADER = 1, 2
 class ExemplarModel(ALCOVE):
     """ALCOVE with attention that sums to 1."""
 
+    attention_rate: float = parameter(0.0033, Range(0.0001, 5, log=True, rugged=True))
     normalize_attention: bool = True
 
 
@@ -35,6 +36,8 @@ class PrototypeModel(ExemplarModel):
     Unless `nodes` is given, a prototype takes its category's typical value on each two-valued
     dimension, and its category's mean on any other.
     """
+
+    attention_rate: float = parameter(0.0033, Range(0.0001, 5, log=True))
 
     def _nodes(self, trials: Trials) -> Nodes:
         return training_items.prototypes(trials) if self.nodes is None else super()._nodes(trials)

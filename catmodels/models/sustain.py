@@ -129,7 +129,7 @@ class SUSTAIN(Clustering):
     focus: float = parameter(9.01245, Range(0.1, 30, log=True))
     competition: float = parameter(1.252233, Range(0.1, 30, log=True))
     decisiveness: float = parameter(16.924073, Range(0.1, 50, log=True))
-    learning_rate: float = parameter(0.092327, Range(0.001, 1, log=True), high=1)
+    learning_rate: float = parameter(0.092327, Range(0.001, 1, log=True, rugged=True), high=1)
     initial_tuning: Vector = array_setting(
         "dimensions", LEAST_TUNING, Range(0.1, 10, log=True, free=False)
     )
