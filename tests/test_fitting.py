@@ -217,7 +217,7 @@ def test_squared_error_and_variance_explained():
     assert weighted([2, 9, 5]) == pytest.approx(4, rel=1e-15)
     objective = cm.VarianceExplained(lambda x: x, [[0, 2], [1, 2, 3]])
     assert objective.explained([[0, 1], [2, 2, 2]]).tolist() == [0.5, 0]
-    assert objective([[0, 1], [2, 2, 2]]) == 1.5
+    assert objective([[0, 1], [2, 2, 2]]) == pytest.approx(1.5, rel=1e-15)
 
 
 def test_profile_interval_matches_the_binomial_one():
