@@ -154,9 +154,9 @@ def _panels(titles: Iterable[str], xlabel: str, ylabel: str) -> tuple[Figure, di
             f"by makes {n:,} panels; the limit is {MAX_PANELS}. Plot some rows of the table, as in "
             "fits[:20], or name a condition, or plot everyone together with by=()"
         )
-    columns = {4: 2, 5: 3, 6: 3, 9: 3}.get(n, min(n, 4))
+    columns = 2 if n == 4 else min(n, 3)
     rows = math.ceil(n / columns)
-    size = (5.5, 3.8) if n == 1 else (7.5, 1 + rows * (2.2 if columns < 3 else 1.6))
+    size = (5.5, 3.8) if n == 1 else (7, 1 + rows * (2.2 if columns < 3 else 1.4))
     figure, grid = plt.subplots(
         rows, columns, sharex=True, sharey=True, squeeze=False, figsize=size
     )
