@@ -1,6 +1,9 @@
 format: jb-book
 root: chapters/welcome
 parts:
+  - caption: Start
+    chapters:
+      - file: chapters/participant
   - caption: Foundations
     numbered: 1
     chapters:
@@ -41,18 +44,23 @@ parts:
       - file: chapters/two-accounts
       - file: chapters/critical-experiment
       - file: chapters/next-response
-      - file: chapters/participant
       - file: chapters/scoreboard
-  - caption: Appendix
+  - caption: For students
     chapters:
+      - file: docs/glossary
       - file: docs/running
-      - file: docs/instructors
-      - file: docs/playing
       - file: docs/assignments
       - file: docs/figures
+      - file: docs/references
+  - caption: For instructors
+    chapters:
+      - file: docs/instructors
+      - file: docs/playing
+  - caption: For researchers and contributors
+    chapters:
+      - file: docs/models
       - file: docs/differences
       - file: docs/data
-      - file: docs/models
       - file: docs/trial-files
       - file: docs/fitting
       - file: docs/populations
@@ -61,4 +69,3 @@ parts:
       - file: docs/performance
       - file: docs/extending
       - file: docs/building
-      - file: docs/references
