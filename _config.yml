@@ -19,8 +19,11 @@ sphinx:
   recursive_update: true
   local_extensions:
     book_chapters: _ext
+    book_search: _ext
     book_site: _ext
+    figure_anchors: _ext
     fold_outs: _ext
+    glossary_links: _ext
     play_pages: _ext
   config:
     # These chapters download data that are not ours to ship. Offline, they keep their stored outputs.
@@ -44,13 +47,43 @@ sphinx:
       - sphinx.ext.autodoc
       - sphinx-mathjax-offline
       - book_chapters
+      - book_search
       - book_site
+      - figure_anchors
       - fold_outs
+      - glossary_links
       - play_pages
     autodoc_member_order: bysource
     autodoc_preserve_defaults: true
     autodoc_typehints: none
     default_role: code
+    # Phrases and names in capitals link to the glossary wherever they are first used. Of its single
+    # words only these do, since others, such as "run" and "fit", have everyday meanings too.
+    glossary_technical_words:
+      - annealing
+      - bootstrap
+      - condensation
+      - counterbalancing
+      - decisiveness
+      - diagnosticity
+      - dopamine
+      - exemplar
+      - extrapolation
+      - filtration
+      - handover
+      - landmark
+      - lapse
+      - likelihood
+      - overfitting
+      - overgeneralization
+      - posterior
+      - prototype
+      - reallocation
+      - residual
+      - softmax
+      - specificity
+    html_context:
+      default_mode: auto
     html_title: Rules and Exemplars
     html_theme_options:
       navbar_persistent: []

@@ -10,6 +10,7 @@ from sphinx.config import Config
 from sphinx.util.typing import ExtensionMetadata
 
 STUDENT_FILES = Path("assignments/release")
+ICON = "_static/favicon.svg"
 
 
 def link_repository(app: Sphinx, config: Config) -> None:
@@ -27,6 +28,12 @@ def link_repository(app: Sphinx, config: Config) -> None:
         )
 
 
+def use_icon(app: Sphinx, config: Config) -> None:
+    """Without an icon, browsers report a missing file. A book of a few pages may go without."""
+    if (app.srcdir / ICON).is_file():
+        config.html_favicon = ICON
+
+
 def name_repository(app: Sphinx, page: str, source: list[str]) -> None:
     """Fill in the repository's name in the steps that readers copy."""
     if url := os.environ.get("BOOK_REPOSITORY_URL"):
@@ -42,6 +49,7 @@ def publish_assignments(app: Sphinx, error: Exception | None) -> None:
 
 def setup(app: Sphinx) -> ExtensionMetadata:
     app.connect("config-inited", link_repository)
+    app.connect("config-inited", use_icon)
     app.connect("source-read", name_repository)
     app.connect("build-finished", publish_assignments)
     return {"parallel_read_safe": True}

@@ -7,11 +7,16 @@ from urllib.parse import unquote, urlsplit
 import nbformat
 import pytest
 from bs4 import BeautifulSoup
+from matplotlib import rcParams
+from playwright.sync_api import expect
+from reading_the_site import LAPTOP, PHONE, listen_to_console, next_frames
 from sphinx_external_toc.parsing import parse_toc_yaml
+
+from catmodels import plots
 
 ROOT = Path(__file__).parents[1]
 PAGES = [str(Path(name).with_suffix("").as_posix()) for name in parse_toc_yaml(ROOT / "_toc.yml")]
-PHONE = {"width": 360, "height": 740}
+SMALLEST_LABEL = 10  # pixels
 
 every_page = pytest.mark.parametrize("name", PAGES)
 
@@ -63,8 +68,11 @@ def test_internal_links_lead_somewhere(site, name):
 
 @every_page
 def test_solutions_are_folded(site, name):
-    for cell in parse(site / f"{name}.html").select(".tag_solution"):
-        assert "Show solution" in cell.select_one("details:not([open]) > summary").text
+    article = parse(site / f"{name}.html").article
+    exercises = article.select("#exercises > section")
+    for exercise in exercises if name.startswith("chapters/") else []:
+        assert exercise.select_one("details.fold-out:not([open]) > summary").text == "Solution"
+    for cell in article.select(".tag_solution"):
         assert all(part.find_parent("details") for part in cell.select("pre, .cell_output"))
 
 
@@ -76,6 +84,7 @@ def test_site_holds_the_students_assignments_and_no_others(site):
 
 @every_page
 def test_page_works_in_a_browser(page, site_url, name):
+    complaints = listen_to_console(page)
     page.set_viewport_size(PHONE)
     page.goto(f"{site_url}/{name}.html")
     page.evaluate("async () => { await window.MathJax?.startup?.promise }")
@@ -93,6 +102,57 @@ def test_page_works_in_a_browser(page, site_url, name):
     for figure in sliders:
         check_slider(figure)
 
+    check_figures_can_be_read(page)
+    check_tables_keep_their_row_names(page)
+    page.set_viewport_size(LAPTOP)
+    check_tables_wrap_before_they_scroll(page)
+    assert complaints == []
+
+
+def check_figures_can_be_read(page):
+    scales = page.locator("figure.catmodels img:visible").evaluate_all(
+        "all => all.map(i => i.getBoundingClientRect().width / i.getAttribute('width'))"
+    )
+    plots.use_style()
+    points = rcParams["xtick.labelsize"]
+    assert all(points * 96 / 72 * scale >= SMALLEST_LABEL for scale in scales)
+
+
+def check_tables_keep_their_row_names(page):
+    next_frames(page)
+    tables = page.locator("article table:is(.dataframe, .table):visible").evaluate_all(
+        """all => all.filter(t => t.offsetWidth > t.parentNode.clientWidth + 2).map(table => {
+            const scroller = table.parentNode, view = scroller.getBoundingClientRect();
+            scroller.scrollLeft = scroller.scrollWidth;
+            const cells = [...table.tBodies[0].rows[0].cells];
+            const [first, last] = [cells[0], cells.at(-1)].map(c => c.getBoundingClientRect());
+            return {
+                heading: table.rows[0].innerText,
+                name_stays: Math.abs(first.left - view.left) < 3,
+                leaves_room: first.width < 0.7 * view.width && last.right < view.right + 3,
+                says_so: scroller.previousSibling.innerText.includes("Scroll sideways")
+                    && scroller.previousSibling.checkVisibility(),
+            };
+        })"""
+    )
+    assert [table for table in tables if False in table.values()] == []
+
+
+def check_tables_wrap_before_they_scroll(page):
+    could_fit = page.locator("article table:is(.dataframe, .table):visible").evaluate_all(
+        """all => all.filter(table => {
+            const fits = () => table.offsetWidth <= table.parentNode.clientWidth + 2;
+            if (fits()) return false;
+            table.style.width = "min-content";
+            for (const header of table.querySelectorAll("th")) {
+                header.textContent = header.textContent.replaceAll("_", "_ ");
+                header.style.whiteSpace = "normal";
+            }
+            return fits();
+        }).map(table => table.rows[0].innerText)"""
+    )
+    assert could_fit == []
+
 
 def check_slider(figure):
     control, picture = figure.get_by_role("slider"), figure.locator("img:visible")
@@ -106,6 +166,44 @@ def check_slider(figure):
             changed = picture.screenshot() != first_look
     assert changed
     assert len(names) == steps + 1
+
+
+def test_a_wide_figure_scrolls_on_a_phone_or_is_shown_whole(page, site_url):
+    page.set_viewport_size(PHONE)
+    page.goto(f"{site_url}/chapters/gate.html")
+    figure = page.locator("figure:has(> .catmodels-slider):has(.overflows)").first
+    scroller = figure.locator(".wide-scroller")
+    expect(figure.get_by_text("Scroll sideways")).to_be_visible()
+    scroller.evaluate("e => { e.scrollLeft = 100 }")
+    figure.get_by_role("slider").press("ArrowRight")
+    assert scroller.evaluate("e => e.scrollLeft") == 100
+
+    picture = page.locator(".whole img:visible")
+    figure.get_by_role("button", name="Show it whole").click()
+    assert picture.bounding_box()["width"] < PHONE["width"]
+    page.get_by_role("button", name="Enlarge it").click()
+    expect(picture).to_have_count(0)
+
+
+def test_contents_close_when_a_section_is_chosen_on_a_phone(page, site_url):
+    page.set_viewport_size(PHONE)
+    page.goto(f"{site_url}/chapters/gate.html")
+    page.locator(".secondary-toggle").click()
+    page.locator("dialog[open]").get_by_role("link", name="Summary").click()
+    expect(page.locator("dialog[open]")).to_have_count(0)
+    expect(page.locator("#summary > h2")).to_be_in_viewport()
+
+
+def test_syllabus_places_every_chapter_and_links_every_assignment(page, site_url):
+    page.goto(f"{site_url}/docs/instructors.html")
+    for section in ["#time-per-chapter", "#eight-weeks"]:
+        links = page.locator(f"{section} table a").evaluate_all("all => all.map(a => a.pathname)")
+        chapters = [f"/{name}.html" for name in PAGES if name.startswith("chapters/")]
+        released = ROOT.glob("assignments/release/*/*.ipynb")
+        assert [link for link in links if link.startswith("/chapters/")] == chapters
+        assert {link for link in links if link not in chapters} == {
+            f"/{path.relative_to(ROOT).as_posix()}" for path in released
+        }
 
 
 @pytest.mark.parametrize("repository", ["", "https://github.com/example/book"])
