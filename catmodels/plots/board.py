@@ -54,5 +54,6 @@ def _draw_cell(ax: Axes, x: int, y: int, cell: Cell) -> None:
     if cell.verdict == "cannot run":
         text = "\N{MULTIPLICATION SIGN}"
     ink = {"prediction": "white", "fit": "black"}.get(cell.verdict, "#666666")
-    number = ax.text(x, y + _HEIGHT / 2 + 0.02, text, color=ink, size=7.5, ha="center", va="center")
+    size = 9 if len(text) < 3 else 7.5  # 100 would spill out of its box
+    number = ax.text(x, y + _HEIGHT / 2 + 0.03, text, c=ink, size=size, ha="center", va="center")
     number.set_in_layout(False)
