@@ -170,3 +170,17 @@ def test_a_rectangle_lines_up_with_its_scales():
     plots.draw_rectangle(ax, 7, 2)
     assert ax.patches[0].get_bbox().y1 == 7
     assert set(ax.lines[0].get_xdata()) == {2}
+
+
+def test_landmarks_take_their_places_on_the_learning_curves():
+    points = ek.landmark_curves(ek.landmarks(1), n_blocks=29)
+    assert points["near_rule"].dropna().to_dict() == {1: 0.33, 10: 0.34}
+    assert points["rule_correct"].dropna().to_dict() == {1: 0.25, 29: 0.89}
+
+
+def test_a_map_writes_each_surviving_value_in_its_own_cell():
+    ax = Figure().subplots()
+    plots.draw_map(ax, two.observed(), two.experiment(), numbers=True)
+    written = {text.get_position(): text.get_text() for text in ax.texts}
+    assert len(written) == 15
+    assert written[2, 7] == ".22"  # the exception, at position 2 and height 7

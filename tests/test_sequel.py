@@ -111,7 +111,7 @@ def test_evolution_finds_the_values_behind_several_sets_of_trials():
         (lambda: replace(TWO_RULES, relative_costs=[1, -1]), "relative_costs"),
         (lambda: study.measures(ek.extrapolation.trials(1).with_responses([[0] * 456])), "2002"),
         (lambda: study.reported("RULEX"), "source"),
-        (lambda: ek.variants.fitted("frequency"), "study"),
+        (lambda: ek.variants.fitted("shift"), "study"),
     ],
 )
 def test_bad_input_is_refused_by_name(call, name):

@@ -15,7 +15,11 @@ from catmodels.studies.erickson_kruschke.grid import (
     atrium,
     scaled,
 )
-from catmodels.studies.erickson_kruschke.responses import landmarks, learning_curves
+from catmodels.studies.erickson_kruschke.responses import (
+    landmark_curves,
+    landmarks,
+    learning_curves,
+)
 
 __all__ = [
     "CELLS",
@@ -26,6 +30,7 @@ __all__ = [
     "atrium",
     "extrapolation",
     "frequency",
+    "landmark_curves",
     "landmarks",
     "learning_curves",
     "scaled",

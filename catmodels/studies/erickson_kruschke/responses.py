@@ -80,6 +80,13 @@ def learning_curves(source: Run | Trials) -> pd.DataFrame:
     return pd.DataFrame(curves(table), index=pd.RangeIndex(1, len(table) + 1, name="block"))
 
 
+def landmark_curves(stated: pd.Series, n_blocks: int) -> pd.DataFrame:
+    """The `landmarks` that lie on the `learning_curves`, in their form, with NaN in between."""
+    blocks = ["first_block", *(f"block_{block}" for block in range(2, n_blocks)), "last_block"]
+    points = {name: [stated.get(f"{name}_{block}", np.nan) for block in blocks] for name in CURVES}
+    return pd.DataFrame(points, index=pd.RangeIndex(1, n_blocks + 1, name="block"))
+
+
 def curve_points(table: Floats) -> dict[str, float]:
     """The points on the curves that the paper's text reports, under their names in `landmarks`."""
     points, found = {}, curves(table)

@@ -1,4 +1,4 @@
-"""Our fits of ATRIUM's variants, to the 2002 "sequel" and to 1998's "extrapolation" experiment."""
+"""Our stored fits of ATRIUM and its variants, to the experiments of 1998 and 2002."""
 
 from typing import NamedTuple, cast
 
@@ -10,7 +10,7 @@ from catmodels.fitting.objectives import SquaredError
 from catmodels.fitting.stored import Case, StoredSearch, Values
 from catmodels.models.alcove import ALCOVE
 from catmodels.models.atrium import ATRIUM
-from catmodels.studies.erickson_kruschke import extrapolation, grid, sequel
+from catmodels.studies.erickson_kruschke import extrapolation, frequency, grid, sequel
 
 Bounds = dict[str, tuple[float, float]]
 N_LEARNERS = 16
@@ -41,14 +41,15 @@ VARIANTS: dict[Case, Variant] = {
     ("sequel", "biases"): Variant(_TWO_RULES, _NARROW | {"relative_biases": (-6, 6)}),
     ("extrapolation", "usual"): Variant(grid.atrium(), _NARROW),
     ("extrapolation", "APPLE"): Variant(grid.atrium(apple_gain=4), _NARROW | _APPLE),
+    ("frequency", "usual"): Variant(grid.atrium(), {}),
 }
 
 
 def fitted(study: str) -> dict[str, Model]:
-    """The variants for "sequel" or "extrapolation", by name, with their stored best values."""
+    """The stored fits for "sequel", "extrapolation" or "frequency", by name."""
     cases = [case for case in VARIANTS if case[0] == study]
     if not cases:
-        raise ValueError(f"study must be 'sequel' or 'extrapolation', not {study!r}")
+        raise ValueError(f"study must be 'sequel', 'extrapolation' or 'frequency', not {study!r}")
     return {case[1]: _model(case, FITS.result(*case).values) for case in cases}
 
 
@@ -62,6 +63,8 @@ def _model(case: Case, values: Values) -> Model:
 
 
 def _data(case: Case, seed: int) -> tuple[Trials, SquaredError]:
+    if case[0] == "frequency":  # its learners have over twice as many trials
+        return frequency.trials(N_LEARNERS // 2, seed), frequency.objective()
     study = sequel if case[0] == "sequel" else extrapolation
     return study.trials(N_LEARNERS, seed), study.objective()
 
@@ -77,6 +80,8 @@ def _search(case: Case, seed: int) -> Values:
     if case == ("sequel", "one cost"):  # evolution misses its narrow optimum
         start = _model(case, FITS.result("sequel", "two rules").values)
         best = fit(start, trials, objective, bounds=bounds, effort=0.5, seed=seed)
+    elif case[0] == "frequency":
+        best = fit(model, trials, objective, effort=0.5, seed=seed)
     else:
         best = evolve(model, trials, objective, bounds, generations=GENERATIONS, seed=seed)
     return {name: cast(float, value) for name, value in best.parameters.items()}
