@@ -5,7 +5,7 @@ A finding that its chapter asserts in full is not repeated here.
 
 from dataclasses import replace
 from functools import cache
-from itertools import combinations, permutations, product
+from itertools import combinations, pairwise, permutations, product
 from pathlib import Path
 
 import nbformat
@@ -19,7 +19,7 @@ from catmodels import patterns
 
 jp = cm.studies.johansen_palmeri
 NUMBERS = (1, 2, 3)
-STEADY = {"association_rate": (0.001, 0.2)}
+STEADY = jp.STEADY_LEARNING
 LEADS = ["rule_lead", "exemplar_lead"]
 RANGES = {
     "specificity": (2, 30),
@@ -166,7 +166,7 @@ def test_ouyangs_people_give_the_rule_patterns_more_than_their_means_imply():
 
 def test_the_exercises_solve_for_our_two_structures():
     cells = nbformat.read(Path(__file__).parents[1] / "chapters/patterns.ipynb", 4).cells
-    solutions = [cell.source for cell in cells if "solution" in cell.metadata.get("tags", [])]
+    solutions = [code.source for fold, code in pairwise(cells) if fold.source == "#### Solution"]
     names = {"np": np, "pd": pd, "cm": cm, "jp": jp, "patterns": patterns, "linprog": linprog}
     names |= {function.__name__: function for function in (combinations, permutations, product)}
     exec("\n".join(solutions[-2:]), names)

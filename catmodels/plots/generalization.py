@@ -57,7 +57,7 @@ def transfer_figure(source: Run | Trials, experiment: Experiment) -> Figure:
 def tally_figure(tables: pd.DataFrame | Mapping[str, pd.DataFrame]) -> Figure:
     """Figs. 3 and 5: `patterns.tallies` against training, for one table or several titled ones."""
     titled = {"": tables} if isinstance(tables, pd.DataFrame) else tables
-    size = (min(7.2, 2 + 3 * len(titled)), 3.4)
+    size = (min(7, 2 + 3 * len(titled)), 3.4)
     figure, axes = plt.subplots(1, len(titled), figsize=size, sharey=True, squeeze=False)
     for ax, (title, table) in zip(axes[0], titled.items(), strict=True):
         for i, (name, shares) in enumerate(table.items()):
@@ -115,7 +115,7 @@ def _measure(table: pd.DataFrame) -> str:
 def _panels(n_panels: int, n_rows: int, sharey: bool = False) -> tuple[Figure, Any]:
     if n_rows > 128:
         raise ValueError(f"a map has room for 128 patterns or items, not {n_rows}")
-    size = (min(7.4, 2.4 + 2.2 * n_panels), 1.1 + 0.165 * n_rows)
+    size = (min(7, 2.4 + 2.2 * n_panels), 1.1 + 0.165 * n_rows)
     figure, axes = plt.subplots(1, n_panels, figsize=size, sharey=sharey, squeeze=False)
     figure.supxlabel(_BLOCK, fontsize="medium")
     return figure, axes[0]

@@ -31,6 +31,7 @@ from catmodels.patterns import PatternExperiment
 DIMENSIONS = ("d1", "d2", "d3", "d4")
 MODELS = {"exemplar": ExemplarModel, "prototype": PrototypeModel, "rule": RuleModel, "shift": Shift}
 SLOW_ATTENTION = {"attention_rate": (1e-4, 0.01)}  # bounds within which attention cannot lurch
+STEADY_LEARNING = {"association_rate": (0.001, 0.2)}  # much faster, and nine nodes can diverge
 _FITTED = MODELS | {"slow exemplar": ExemplarModel}
 _N_SEARCHED = 64  # learners at each step of a stored search
 _TEST_AFTER = {1: (2, 4, 8, 16, 24, 32), 2: (4, 6, 8, 12, 16, 32), 3: (4, 8, 12, 16, 24, 32)}
