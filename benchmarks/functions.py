@@ -13,7 +13,8 @@ import pandas as pd
 from scipy.spatial.distance import pdist, squareform
 
 import catmodels as cm
-from catmodels import patterns, summaries
+from catmodels import patterns, plots, summaries
+from catmodels.plots.display import image_url
 
 
 def jobs(n_learners: int, blocks: int, n_points: int) -> dict[str, Callable[[], object]]:
@@ -28,6 +29,9 @@ def jobs(n_learners: int, blocks: int, n_points: int) -> dict[str, Callable[[], 
     gcm = cm.GCM(exemplars=points, exemplar_categories=points[:, 0] > 0)
     few = given.select(slice(n_learners // 100))
     fit = cm.fit(model, few, free=["specificity", "association_rate"])
+    tenth = given.select(slice(n_learners // 10))
+    fits = cm.fit_participants(cm.ALCOVE, tenth)
+    rivals = {"ALCOVE": cm.ALCOVE, "guessing": cm.Guessing}
     return {
         "Experiment.trials": lambda: design.trials(n_learners),
         "Trials": lambda: cm.Trials(given.stimuli, given.categories, given.responses),
@@ -52,6 +56,17 @@ def jobs(n_learners: int, blocks: int, n_points: int) -> dict[str, Callable[[], 
         "held_out_likelihood, likewise": lambda: cm.held_out_likelihood(cm.ALCOVE, few),
         "profile, likewise": lambda: cm.profile(fit, "specificity"),
         "intervals, likewise": lambda: cm.intervals(fit),
+        "check_model, likewise": lambda: cm.check_model(cm.ALCOVE, few),
+        "fit_participants, 10% of the learners": lambda: cm.fit_participants(cm.ALCOVE, tenth),
+        "Fits.predict, likewise": fits.predict,
+        "Fits.score, likewise": lambda: fits.score(tenth.categories < 0),
+        "compare_participants, likewise": lambda: cm.compare_participants({"a": fits, "b": fits}),
+        "recover_parameters, likewise": lambda: cm.recover_parameters(cm.ALCOVE, tenth),
+        "recover_models, likewise": lambda: cm.recover_models(rivals, tenth),
+        "fit_population, likewise": lambda: cm.fit_population(cm.ALCOVE, tenth),
+        "compare_populations, likewise": lambda: cm.compare_populations(rivals, tenth),
+        "fit_figure, likewise": lambda: image_url(plots.fit_figure(fits, by=())),
+        "learning_figure": lambda: image_url(plots.learning_figure(given)),
     }
 
 
