@@ -37,8 +37,6 @@ class PrototypeModel(ExemplarModel):
     dimension, and its category's mean on any other.
     """
 
-    attention_rate: float = parameter(0.0033, Range(0.0001, 5, log=True))
-
     def _nodes(self, trials: Trials) -> Nodes:
         return training_items.prototypes(trials) if self.nodes is None else super()._nodes(trials)
 
