@@ -1,5 +1,6 @@
 """Links to the glossary, and from the index of figures."""
 
+import re
 from pathlib import Path
 
 import nbformat
@@ -7,6 +8,7 @@ import pytest
 from bs4 import BeautifulSoup
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 from playwright.sync_api import expect
+from reading_the_site import PHONE
 
 ROOT = Path(__file__).parents[1]
 
@@ -114,3 +116,24 @@ def test_each_chapter_that_an_entry_cites_uses_its_term(site):
     lost = [link for link in links if "#" not in link["href"]]
     assert [(link.find_parent("section")["id"], link["href"]) for link in lost] == []
     assert links
+
+
+def test_every_row_of_the_index_arrives_at_its_figure(page, site_url):
+    page.set_viewport_size(PHONE)
+    page.emulate_media(reduced_motion="reduce")  # or each scroll would take a second
+    page.goto(f"{site_url}/docs/figures.html")
+    rows = page.locator("article tbody tr:has(a)").evaluate_all(
+        "all => all.map(row => [row.querySelector('a').href, row.cells[0].innerText.trim()])"
+    )
+    index = (ROOT / "docs/figures.md").read_text(encoding="utf-8")
+    assert len(rows) == len(re.findall(r"^\| (Fig\.|Table) ", index, re.MULTILINE))
+
+    for address, number in sorted(rows):
+        page.goto(address)
+        page.evaluate("async () => { await window.MathJax?.startup?.promise }")
+        figure = page.locator(":target").locator("xpath=following::figure[1]")
+        assert re.search(rf"{re.escape(number)}\b", figure.locator("figcaption").inner_text())
+        page.wait_for_function(
+            "e => e.checkVisibility() && Math.abs(e.getBoundingClientRect().top - 100) < 100",
+            arg=figure.element_handle(),
+        )
