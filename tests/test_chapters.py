@@ -9,6 +9,14 @@ import pytest
 from fold_outs import COLLAPSED, heading_level
 
 CHAPTERS = sorted(Path(__file__).parents[1].glob("chapters/*.ipynb"))
+ON_A_MODEL = [
+    *["similarity", "alcove", "rule-module", "gate", "extrapolation", "frequency"],
+    *["representations", "shift", "rulex", "clusters", "two-systems", "next-response"],
+]
+FOLDED = {"hide-input", "remove-cell"}
+PREDICT = "**Predict, then see.**"
+MOST_VISIBLE_LINES = 95
+MOST_CHECKS = 3  # of the chapter's NumPy against the package
 
 every_chapter = pytest.mark.parametrize("path", CHAPTERS, ids=lambda path: path.stem)
 every_lesson = pytest.mark.parametrize(
@@ -98,3 +106,44 @@ def test_chapter_holds_no_local_path(path):
 @every_chapter
 def test_markdown_also_reads_well_in_jupyter(path):
     assert re.findall(r"(?:```|:::)\{\w+\}|\{[\w:]+\}`[^`\s]", prose(path)) == []
+
+
+def visible_code(path):
+    return [c.source for c in in_view(path) if c.cell_type == "code" and not FOLDED & {*tags(c)}]
+
+
+@every_chapter
+def test_visible_code_is_short_and_holds_no_captions_or_guards(path):
+    code = "\n".join(visible_code(path))
+    assert len([line for line in code.splitlines() if line.strip()]) <= MOST_VISIBLE_LINES
+    assert re.findall(r"\b(?:caption|alt)=.*", code) == []
+    assert len(re.findall("^ *assert ", code, flags=re.MULTILINE)) <= MOST_CHECKS
+
+
+@every_chapter
+def test_folded_code_is_folded_in_jupyter_too_under_a_line_that_says_what_it_is(path):
+    for cell in cells(path, "code"):
+        if FOLDED & {*tags(cell)}:
+            assert cell.metadata.jupyter.source_hidden
+            assert cell.source.startswith("# "), cell.source
+
+
+@every_chapter
+def test_every_solution_is_explained_in_prose(path):
+    for heading, under in fold_outs(path):
+        if heading.source == "#### Solution":
+            assert any(cell.cell_type == "markdown" for cell in under), under[0].source
+
+
+@every_chapter
+def test_nothing_is_shown_between_a_prediction_and_its_slider(path):
+    shown = [cell for cell in cells(path) if cell.get("outputs") or PREDICT in cell.source]
+    for cell, following in pairwise(shown):
+        if PREDICT in cell.source and path.stem != "welcome":
+            assert "catmodels-slider" in following.outputs[0].get("data", {}).get("text/html", "")
+
+
+@pytest.mark.parametrize("name", ON_A_MODEL)
+def test_chapter_on_a_model_has_one_panel(name):
+    path = CHAPTERS[0].with_stem(name)
+    assert sum("widgets.panel(" in cell.source for cell in in_view(path)) == 1
