@@ -63,7 +63,7 @@ def test_a_dask_cluster_gives_equal_results(population, dask_cluster):
 def test_conditions_and_covariates_get_intervals():
     found = quick(conditions="group", covariates="age", effort=1)
     slower = found.effects.loc[("group: slow - quick", "halfway")]
-    assert 0 < slower.low < 35 < slower.high and slower.chance_positive > 0.95
+    assert 0 < slower.low < 35 < slower.high and slower.chance_positive > 0.99
     older = found.effects.loc[("age: +4.61", "halfway")]
     assert older.low < 0 < older.high
     typical = [found.summary(group=name).typical["halfway"] for name in ("quick", "slow")]

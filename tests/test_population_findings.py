@@ -43,7 +43,8 @@ def test_one_posterior_matches_emcee(blocks):
         return log_likelihoods(cm.ALCOVE(), one, values, 0.02)[:, 0] - 2 * (scores**2).sum(axis=1)
 
     subject = person.Person(space, one, one.present, seed=0)
-    scores, log_weights, _ = person.sample(subject, prior, person.Budget(512, 600, 10), 2048, 0)
+    budget = person.Budget(512, 600, 10)
+    scores, log_weights = person.sample(subject, prior, prior, budget, 2048, 0)
     log_weights += prior.log_density(scores.T)
     weights = np.exp(log_weights - log_weights.max())
     ours = np.quantile(scores, QUANTILES, axis=1, weights=weights, method="inverted_cdf")

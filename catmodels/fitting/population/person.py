@@ -146,18 +146,25 @@ class Person:
 
 
 class Waves:
-    """Draws from a series of proposals. Each draw counts as having come from their mixture."""
+    """Draws from a series of proposals. Each draw counts as having come from their mixture.
 
-    def __init__(self, prior: Normal, size: int, rng: np.random.Generator) -> None:
-        self.prior, self.size, self.rng = prior, size, rng
+    The odd and the even draws are made independently, so that their disagreement shows the noise.
+    """
+
+    def __init__(self, prior: Normal, first: Normal, size: int, rng: np.random.Generator) -> None:
+        self.prior, self.first, self.size, self.rng = prior, first, size, rng
         self.proposals: list[Normal] = []
         self.scores = np.empty((0, len(prior.mean)))
         self._total = np.empty(0)  # of the proposals' densities, at each draw
 
     def add(self, log_weights: Floats) -> Floats:
         """Draw a wave where the weights of the earlier ones point, and return its scores."""
-        proposal = self._imitation(log_weights) if np.isfinite(log_weights).any() else self.prior
-        new = proposal.draw(self.size, self.rng)
+        if np.isfinite(log_weights).any():
+            proposal = imitation(self.scores, log_weights, self.proposals[-1].factor)
+        else:
+            proposal = self.prior if self.proposals else self.first
+        halves = [proposal.draw(self.size // 2, self.rng) for _ in range(2)]
+        new = np.hstack(halves).reshape(self.size, -1)
         earlier = np.exp([one.log_density(new) for one in self.proposals]).reshape(-1, self.size)
         self.proposals.append(proposal)
         self.scores = np.vstack([self.scores, new])
@@ -173,18 +180,19 @@ class Waves:
         """And those with which they stand for the posterior."""
         return self.prior.posterior(self.scores, self.likelihood_weights(log_likelihoods))
 
-    def _imitation(self, log_weights: Floats) -> Normal:
-        # A few heavy draws say little about shape, so flatten the weights until enough count.
-        wanted = min(4 * len(self.prior.mean), np.isfinite(log_weights).sum() / 2)
-        while (worth := effective(log_weights)) < wanted:
-            log_weights = 0.6 * log_weights
-        weights = normalized(log_weights)
-        mean = weights @ self.scores
-        centred = self.scores - mean
-        covariance = centred.T * weights @ centred
-        last = self.proposals[-1].factor
-        covariance += last @ last.T / worth  # so that it cannot collapse
-        return Normal(mean, _WIDER * np.linalg.cholesky(covariance))
+
+def imitation(scores: Floats, log_weights: Floats, last: Floats) -> Normal:
+    """A proposal a little wider than some weighted draws, made after one with factor `last`."""
+    # A few heavy draws say little about shape, so flatten the weights until enough count.
+    wanted = min(4 * len(last), np.isfinite(log_weights).sum() / 2)
+    while (worth := effective(log_weights)) < wanted:
+        log_weights = 0.6 * log_weights
+    weights = normalized(log_weights)
+    mean = weights @ scores
+    centred = scores - mean
+    covariance = centred.T * weights @ centred
+    covariance += last @ last.T / worth  # so that it cannot collapse
+    return Normal(mean, _WIDER * np.linalg.cholesky(covariance))
 
 
 def normalized(log_weights: Floats) -> Floats:
@@ -202,39 +210,46 @@ def effective(log_weights: Floats) -> float:
 
 
 def sample(
-    person: Person, prior: Normal, budget: Budget, n_kept: int, number: int
-) -> tuple[Floats, Floats, float]:
+    person: Person, prior: Normal, first: Normal, budget: Budget, n_kept: int, number: int
+) -> tuple[Floats, Floats]:
     """Draws that stand for the person's likelihood, wherever `prior` gives it any weight.
 
-    Returns their scores, (scores, n_kept), their log weights, and what they were worth. Times the
-    density of any narrower prior, the weights give the posterior under that one, and sum to the
-    chance of the responses. `number` tells one round's random numbers from another's.
+    Returns their scores, (scores, n_kept), and their log weights. Times the density of any
+    narrower prior, the weights give the posterior under that one, and sum to the chance of the
+    responses. The `first` proposal gives the first wave, and `number` tells one round's random
+    numbers from another's.
     """
     rng = person.generator(f"round {number}")
-    waves, core, worth = Waves(prior, budget.size, rng), Normal(prior.mean, prior.factor), 0.0
+    waves, worth = Waves(prior, first, budget.size, rng), 0.0
+    core = Normal(prior.mean, prior.factor)
     log_likelihoods = log_weights = in_core = np.empty(0)
     while worth < budget.enough and len(waves.proposals) < budget.waves:
-        # Two waves serve any fringe. More would pull the proposals between two far places.
-        aim = in_core if len(waves.proposals) > 1 else log_weights
+        # Two waves serve any fringe, or a `first` with its own. More would pull two ways at once.
+        aim = in_core if len(waves.proposals) > 1 or first is not prior else log_weights
         log_likelihoods = np.append(log_likelihoods, person.log_likelihoods(waves.add(aim), rng))
         log_weights = waves.log_weights(log_likelihoods)
         in_core = core.posterior(waves.scores, waves.likelihood_weights(log_likelihoods))
         worth = effective(in_core)
     _check_possible(person, log_weights)
 
-    # Priority sampling (Duffield, Lund & Thorup) thins the draws, and leaves every sum unbiased.
+    thinned = [_thin(log_weights[half::2], n_kept // 2, rng) for half in range(2)]
+    kept, raised = (np.column_stack(part) for part in zip(*thinned, strict=True))
+    kept = (2 * kept + [0, 1]).ravel()
+    log_weights = waves.likelihood_weights(log_likelihoods)[kept] + raised.ravel()
+    return waves.scores[kept].T, log_weights
+
+
+def _thin(log_weights: Floats, n: int, rng: np.random.Generator) -> tuple[Integers, Floats]:
+    """Which `n` draws to keep, and what to add to their log weights. Spare places get no weight.
+
+    This is priority sampling (Duffield, Lund & Thorup), which leaves every sum unbiased.
+    """
     priority = log_weights - np.log1p(-rng.random(len(log_weights)))
     order = np.argsort(-priority)
-    kept, least = order[:n_kept], priority[order[n_kept:]].max(initial=-np.inf)
+    kept, least = order[:n], priority[order[n:]].max(initial=-np.inf)
     kept = kept[np.isfinite(log_weights[kept])]
-    raised = np.maximum(least - log_weights[kept], 0)
-    log_weights = waves.likelihood_weights(log_likelihoods)[kept] + raised
-    scores, unused = waves.scores[kept], n_kept - len(kept)
-    return (
-        np.pad(scores.T, [(0, 0), (0, unused)], mode="edge"),
-        np.pad(log_weights, (0, unused), constant_values=-np.inf),
-        worth,
-    )
+    raised, spare = np.maximum(least - log_weights[kept], 0), (0, n - len(kept))
+    return np.pad(kept, spare), np.pad(raised, spare, constant_values=-np.inf)
 
 
 def predict(person: Person, prior: Normal, budget: Budget) -> tuple[Floats, float]:
@@ -244,7 +259,7 @@ def predict(person: Person, prior: Normal, budget: Budget) -> tuple[Floats, floa
     """
     trials, rng = person.trials, person.generator("prediction")
     responses = np.where(person.scored, trials.responses, NONE)[trials.present]
-    waves = Waves(prior, budget.size, rng)
+    waves = Waves(prior, prior, budget.size, rng)
     parts: list[Forecasts] = []
     log_likelihoods, log_weights = np.empty(0), np.empty(0)
     probabilities, fewest = np.empty((len(responses), trials.n_categories)), math.inf

@@ -18,7 +18,7 @@ from catmodels.fitting.forecasts import Simulator
 from catmodels.fitting.objectives import Likelihood
 from catmodels.fitting.participants import row_labels
 from catmodels.fitting.population import person
-from catmodels.fitting.population.rounds import fit_some
+from catmodels.fitting.population.rounds import SETTLED, fit_some
 from catmodels.fitting.population.sample import Sample
 from catmodels.fitting.population.spread import Draws, Estimate
 from catmodels.fitting.table import Fits, Source, fingerprint
@@ -60,8 +60,8 @@ class Population:
 
     @property
     def converged(self) -> bool:
-        """Whether the estimate had stopped moving by the last round."""
-        return self._estimate.converged
+        """Whether the last round began within a standard error of the mode."""
+        return self._estimate.distance < SETTLED
 
     @property
     def settings(self) -> dict[str, Any]:

@@ -1,31 +1,34 @@
 """Draw each person under the population, and fit the population to the draws, in turn."""
 
-import math
 from functools import partial
 
 import numpy as np
 
 from catmodels.core.checks import Floats, Integers
 from catmodels.fitting.population import person
+from catmodels.fitting.population.ascent import STRIDE, advance, most_probable
 from catmodels.fitting.population.sample import Sample
-from catmodels.fitting.population.spread import Draws, Estimate, Spread, most_probable, with_doubt
+from catmodels.fitting.population.spread import Draws, Estimate, Spread
 
 SHARED = person.Budget(128, 30, 8)  # for the start
 ROUGH = person.Budget(256, 50, 5)  # for the first rounds, which only find the population
 SCOUTS, SCOUTS_PER_TERM = 40, 10  # the people in those rounds
 FINE = person.Budget(512, 150, 10)
-ROUGH_ROUNDS, FINE_ROUNDS = 5, 8  # at most
+WAVES = 5  # in a fine round. Only whoever is short of draws at the end gets all of them
+ROUGH_ROUNDS = 5  # at most
+NEAR = 0.7  # rough rounds end once draws keep this share of their worth
+SETTLED = 1  # standard errors: a population as near as this to its mode has converged
+TOLERANCES = (0.3, 0.4, 0.4, 0.6, 0.8, SETTLED)  # the distance that ends each fine round
 FULL_SAMPLE = 120  # people
 N_KEPT = 512  # draws of each person
-NEAR, STILL = 0.7, 0.9  # rough and fine rounds end once draws keep this share of their worth
-STALE = 0.25  # a person is drawn again once their draws are worth this share of what they were
+STALE = 0.5  # at the end, whoever has under this share of enough draws is drawn again
 
 
 def fit_everyone(sample: Sample) -> tuple[Draws, Estimate]:
     """Everyone's draws, and the population that fits them."""
     (n_people, n_terms), width = sample.rows.shape, sample.space.width
     fine = _fine(sample)
-    n_kept = min(fine.size * fine.waves, math.ceil(N_KEPT * max(1, fine.size / FINE.size)))
+    n_kept = min(fine.size * fine.waves, max(N_KEPT, fine.size))
     draws = Draws(
         np.zeros((n_people, width, n_kept), np.float32),
         np.zeros((n_people, n_kept)),
@@ -42,13 +45,17 @@ def fit_everyone(sample: Sample) -> tuple[Draws, Estimate]:
         before, best = best, most_probable(scouts, best)
         if _kept(scouts, before, best) > NEAR:
             break
-    doubt = with_doubt(scouts, best).covariance * len(scouts.rows) / n_people
-    return draws, _refine(sample, draws, Estimate(best, doubt), np.arange(n_people))
+    doubt = advance(scouts, before).covariance * len(scouts.rows) / n_people
+    draws.scores[scouts.positions] = scouts.scores
+    draws.log_weights[scouts.positions] = scouts.log_weights
+    return draws, _refine(sample, draws, Estimate(best, doubt))
 
 
 def fit_some(sample: Sample, draws: Draws, estimate: Estimate, chosen: Integers) -> Estimate:
     """The population of some people alone. Draws stand for a likelihood, so they can be reused."""
-    return _refine(sample, draws.select(chosen), estimate, stale=np.empty(0, int))
+    draws = draws.select(chosen)
+    estimate = advance(draws, estimate.best)
+    return estimate if estimate.distance < STRIDE else _refine(sample, draws, estimate)
 
 
 def _fine(sample: Sample) -> person.Budget:
@@ -64,26 +71,27 @@ def _shared_scores(sample: Sample, people: Integers) -> Floats:
     prior = person.Normal(np.zeros(sample.space.width), 0.5 * np.eye(sample.space.width))
     budget = sample.budget(SHARED)
     try:
-        scores, log_weights, _ = person.sample(sample.person(people), prior, budget, N_KEPT, 0)
+        scores, log_weights = person.sample(sample.person(people), prior, prior, budget, N_KEPT, 0)
     except person.UnexplainedError:  # each may still be explained by values of their own
         return prior.mean
     return scores @ person.normalized(prior.posterior(scores.T, log_weights))
 
 
-def _refine(sample: Sample, draws: Draws, estimate: Estimate, stale: Integers) -> Estimate:
-    worth = estimate.best.effective(draws)
-    for number in range(ROUGH_ROUNDS, ROUGH_ROUNDS + FINE_ROUNDS):
-        worth[stale] = _redraw(sample, draws, stale, estimate, _fine(sample), number)
-        if len(stale) == len(worth):  # whoever did far worse than most gets a second chance
-            worth = np.maximum(worth, np.median(worth))
-        caution = 1.6 ** max(0, number - ROUGH_ROUNDS - 1)  # or late rounds would chase the noise
-        before, best = estimate.best, most_probable(draws, estimate.best, caution)
-        estimate = Estimate(best, estimate.covariance)
-        stale = np.flatnonzero(best.effective(draws) < STALE * worth)
-        if (converged := _kept(draws, before, best) > STILL) and not stale.size:
+def _refine(sample: Sample, draws: Draws, estimate: Estimate) -> Estimate:
+    """Draw everyone and advance, until the population stays put.
+
+    Draws favour the population that they were made for, so only fresh ones show where a ridge
+    leads. On a long one even a small move may be the first of many, so early rounds ask for more.
+    """
+    budget, everyone = _fine(sample), np.arange(len(draws.rows))
+    for number, tolerance in enumerate(TOLERANCES, ROUGH_ROUNDS):
+        _redraw(sample, draws, everyone, estimate, budget._replace(waves=WAVES), number)
+        estimate = advance(draws, estimate.best)
+        if estimate.distance < tolerance / max(1, sample.effort):
             break
-    _redraw(sample, draws, stale, estimate, _fine(sample), number + 1)  # if the rounds ran out
-    return Estimate(best, with_doubt(draws, best).covariance, converged)
+    stale = np.flatnonzero(estimate.best.effective(draws) < STALE * budget.enough)
+    _redraw(sample, draws, stale, estimate, budget, number + 1)
+    return estimate
 
 
 def _kept(draws: Draws, before: Spread, after: Spread) -> float:
@@ -98,12 +106,17 @@ def _redraw(
     estimate: Estimate,
     budget: person.Budget,
     number: int,
-) -> Floats:
-    """Replace some people's draws, and say how many independent draws the new ones are worth."""
-    priors = ((draws.positions[i], estimate.reach(draws.rows[i])) for i in stale)
+) -> None:
+    """Replace some people's draws. Their old ones say where to begin."""
+
+    def job(i: int) -> tuple[int, person.Normal, person.Normal]:
+        prior, scores = estimate.reach(draws.rows[i]), draws.scores[i].T
+        if not scores.any():  # this person has not been drawn yet
+            return draws.positions[i], prior, prior
+        core = person.Normal(prior.mean, prior.factor)
+        guess = person.imitation(scores, core.posterior(scores, draws.log_weights[i]), core.factor)
+        return draws.positions[i], prior, person.Fringed(guess.mean, guess.factor, prior.fringe)
+
     work = partial(person.sample, budget=budget, n_kept=draws.scores.shape[2], number=number)
-    worth = []
-    for drawn, i in zip(sample.each(work, priors, len(stale)), stale, strict=True):
-        draws.scores[i], draws.log_weights[i], effective = drawn
-        worth.append(min(effective, budget.enough))
-    return np.array(worth)
+    for drawn, i in zip(sample.each(work, map(job, stale), len(stale)), stale, strict=True):
+        draws.scores[i], draws.log_weights[i] = drawn

@@ -60,7 +60,7 @@ class Sample:
     def budget(self, usual: Budget, times: float = 1) -> Budget:
         """A budget, scaled by the effort."""
         if not self.space.width and not as_model(self.space.model).traits.random:
-            return Budget(1, 1, 1)  # there is nothing to average over
+            return Budget(2, 1, 1)  # there is nothing to average over
         traits = as_model(self.space.model).traits
         scale = times * self.effort * (1 if traits.batched and not traits.random else SLOW_EFFORT)
         return Budget(
@@ -68,10 +68,10 @@ class Sample:
         )
 
     def each(
-        self, work: Callable[[Person, Normal], Result], priors: Iterable[tuple[int, Normal]], n: int
+        self, work: Callable[..., Result], given: Iterable[tuple[int, *tuple[Normal, ...]]], n: int
     ) -> Iterator[Result]:
-        """Do some work through joblib for `n` people, each given by position and with a prior."""
-        jobs = (delayed(work)(self.person([i]), prior) for i, prior in priors)
+        """Do some work through joblib for `n` people, each a position and `work`'s normals."""
+        jobs = (delayed(work)(self.person([i]), *rest) for i, *rest in given)
         results = Parallel(self.n_jobs, return_as="generator")(jobs)
         return iter(progress_bar(self.progress, iterable=results, total=n))
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-import scipy
 
 from catmodels.core.checks import Floats, Integers
 from catmodels.fitting.population.person import Fringed, Normal
@@ -30,6 +29,11 @@ class Draws(NamedTuple):
     def select(self, chosen: slice | Integers) -> "Draws":
         """Some of the people."""
         return Draws._make(part[chosen] for part in self)
+
+    def half(self, which: int) -> "Draws":
+        """Everyone's even or odd draws."""
+        scores, log_weights = self.scores[..., which::2], self.log_weights[:, which::2]
+        return self._replace(scores=scores, log_weights=log_weights)
 
     def chunks(self) -> Iterator["Draws"]:
         """A few people at a time."""
@@ -134,11 +138,15 @@ class Spread:
 
 @dataclass(frozen=True)
 class Estimate:
-    """The `best` spread, and the `covariance` of its numbers by Laplace's approximation."""
+    """The `best` spread, and the `covariance` of its numbers by Laplace's approximation.
+
+    `distance` is the most, in standard errors, by which a mean or deviation was off the mode when
+    the last round began.
+    """
 
     best: Spread
     covariance: Floats
-    converged: bool = True
+    distance: float = 0
 
     def others(self, n: int, seed: int) -> list[Spread]:
         """Draws from the posterior."""
@@ -160,85 +168,11 @@ class Estimate:
         factor = _factor(best.factor @ best.factor.T + doubt)
         return Normal(row @ best.effects, factor)
 
-    def reach(self, row: Floats) -> Normal:
+    def reach(self, row: Floats) -> Fringed:
         """Where to draw a person: mostly in the best population, and some as far as doubt goes."""
         newcomer = self.newcomer(row)
         return Fringed(newcomer.mean, self.best.factor, newcomer)
 
 
-def most_probable(draws: Draws, start: Spread, caution: float = 1) -> Spread:
-    """Climb to the mode of the posterior, or as far towards it as the draws can be trusted.
-
-    Far from where they were drawn, a few draws carry all the weight. The likelihood is then all
-    spikes, and a free search would shrink the population on to one of them. So it is tied to the
-    start, by a pull that just outweighs the noise in the likelihood's curvature, times `caution`.
-    """
-    if not start.numbers.size:
-        return start
-    pull = caution * _noise(draws, start, 2)
-
-    def loss(numbers: Floats) -> tuple[float, Floats]:
-        spread = start.at(numbers)
-        (value, gradient), (tie, by_tie) = _loss(spread, draws), spread.expected(start, draws.rows)
-        return value - pull * tie, gradient - pull * by_tie.sum(axis=0)
-
-    found = scipy.optimize.minimize(
-        loss,
-        start.numbers,
-        method="L-BFGS-B",
-        jac=True,
-        bounds=scipy.optimize.Bounds(*start.limits()),
-        options={"maxiter": 200, "maxcor": 30, "ftol": 0, "gtol": 0.02 * len(draws.rows) ** 0.5},
-    )
-    return start.at(found.x)
-
-
-def with_doubt(draws: Draws, best: Spread) -> Estimate:
-    """The estimate, from the curvature of the posterior at its mode."""
-    if not (size := best.numbers.size):
-        return Estimate(best, np.empty((0, 0)))
-    excess = _noise(draws, best, 0.5)  # curvature that the draws could fake does not count
-
-    def gradient(numbers: Floats) -> Floats:
-        spread = best.at(numbers)
-        return _loss(spread, draws)[1] + excess * spread.expected(best, draws.rows)[1].sum(axis=0)
-
-    curvature = scipy.optimize.approx_fprime(best.numbers, gradient, 1e-5).reshape(size, size)
-    # A normal's mean and spread are all but independent, so these cross terms are mostly noise.
-    is_effect = np.arange(size) < best.effects.size
-    curvature *= is_effect == is_effect[:, None]
-    sizes, directions = np.linalg.eigh((curvature + curvature.T) / 2)
-    covariance = directions / np.maximum(sizes, 1) @ directions.T  # no vaguer than the prior
-    owners, owner = np.unique(draws.owners, return_inverse=True)
-    if 1 < len(owners) < len(owner):
-        # A person's runs are not independent. Scale the doubt by how far the gradients' scatter
-        # grows when they are summed by person: a sandwich estimate that their noise cannot inflate.
-        by_run, by_person = best.log_likelihood(draws)[1], np.zeros((len(owners), size))
-        by_run -= by_run.mean(axis=0)
-        np.add.at(by_person, owner, by_run)
-        root = _factor(covariance)
-        apart, together = (root.T @ (g.T @ g + np.eye(size)) @ root for g in (by_run, by_person))
-        sizes, directions = np.linalg.eigh(apart)
-        bread = root @ (directions / np.sqrt(sizes) @ directions.T)
-        covariance = bread @ together @ bread.T
-    return Estimate(best, covariance)
-
-
-def _noise(draws: Draws, spread: Spread, margin: float) -> float:
-    """The curvature that finite draws can add, as a share of what known scores would give.
-
-    That is their bias, and a `margin` for their luck.
-    """
-    worth = float(np.median(spread.effective(draws)))
-    return 1 / worth + margin / math.sqrt(len(draws.rows) * worth)
-
-
 def _factor(covariance: Floats) -> Floats:
     return np.linalg.cholesky(covariance).astype(float)
-
-
-def _loss(spread: Spread, draws: Draws) -> tuple[float, Floats]:
-    """Minus the log posterior, and its gradient."""
-    log_likelihood, gradients = spread.log_likelihood(draws)
-    log_prior, by_prior = spread.log_prior()
-    return -log_likelihood - log_prior, -gradients.sum(axis=0) - by_prior
