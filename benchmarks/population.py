@@ -1,8 +1,8 @@
 """Time `fit_population`, and measure its accuracy on simulated populations.
 
-    python benchmarks/population.py [real] [rivals] [scaling] [coverage]
+    python benchmarks/population.py [real] [ridge] [rivals] [scaling] [coverage]
 
-Times are CPU seconds, after compiling. `real` and `rivals` need the published data.
+Times are CPU seconds, after compiling. `real`, `ridge` and `rivals` need the published data.
 """
 
 import resource
@@ -13,6 +13,7 @@ from itertools import product
 
 import numpy as np
 import pandas as pd
+from scipy.special import softmax
 
 import catmodels as cm
 
@@ -36,6 +37,26 @@ def timed(work):
     return work(), time.process_time() - began
 
 
+def drawn(model, n_people, rng):
+    spreads = POPULATIONS[model].items()
+    return pd.DataFrame({x: median * rng.lognormal(0, sd, n_people) for x, (median, sd) in spreads})
+
+
+def oracle(model, people, seed):
+    """The estimates with the least error that any method can have: it knows the population."""
+    values, means = drawn(model, 2048, np.random.default_rng([seed, 1])), []
+    for i, responses in enumerate(people.responses):
+        forecasts = model().forecast(people.select(i), dict(values.items()))
+        chances = forecasts[:, 0, np.arange(len(responses)), responses]
+        weights = softmax(np.log(np.fmax(chances, 1e-300)).sum(axis=1))
+        means.append(weights @ np.log(values))
+    return np.exp(pd.DataFrame(means, columns=values.columns))
+
+
+def error(found, truth):
+    return np.sqrt((np.log(found[truth.columns] / truth) ** 2).mean())
+
+
 def simulated(model, n_people, seed, blocks=16):
     """Half learn Shepard's type II and half type IV, with log-normal parameters."""
     rng, half = np.random.default_rng(seed), n_people // 2
@@ -43,12 +64,7 @@ def simulated(model, n_people, seed, blocks=16):
     trials = cm.Trials.concatenate(
         [cm.Experiment(CUBE, labels, blocks=blocks).trials(half, seed=seed) for labels in problems]
     )
-    truth = pd.DataFrame(
-        {
-            name: median * rng.lognormal(0, sd, 2 * half)
-            for name, (median, sd) in POPULATIONS[model].items()
-        }
-    )
+    truth = drawn(model, 2 * half, rng)
     return cm.simulate_participants(model, trials, truth, seed=seed)[0], truth
 
 
@@ -60,6 +76,14 @@ def real():
         draws, more = timed(lambda p=population: p.people.effective_draws)
         print(f"{population}: {seconds + more:.1f} s, effective draws {draws.median():.0f}", end="")
         print(f" (least {draws.min():.0f}), five folds {timed(population.held_out)[1]:.1f} s")
+
+
+def ridge(n_seeds=4):
+    """ALCOVE's decisiveness and association rate trade off. Do the seeds' intervals agree?"""
+    runs = cm.nosofsky_1994_runs()
+    for seed in range(n_seeds):
+        population, seconds = timed(partial(cm.fit_population, cm.ALCOVE, runs, seed=seed))
+        print(f"{population}: {seconds:.1f} s", population.summary().iloc[:, :3].round(3), sep="\n")
 
 
 def rivals():
@@ -92,11 +116,11 @@ def coverage(n_populations=6, n_people=60):
                 "people covered": ((low <= truth) & (truth <= high)).mean(),
                 "typical covered": (typical.typical_low <= medians)
                 & (medians <= typical.typical_high),
-                "error": np.sqrt((np.log(found[names] / truth) ** 2).mean()),
+                "error": error(found, truth),
+                "error of oracle": error(oracle(model, people, seed), truth),
             }
             if seed == 0:  # these are slow
-                apart = cm.fit_participants(model, people)[names]
-                row["error apart"] = np.sqrt((np.log(apart / truth) ** 2).mean())
+                row["error apart"] = error(cm.fit_participants(model, people), truth)
             rows.append(pd.DataFrame(row).astype(float))
         table = pd.concat(rows).groupby(level=0, sort=False).mean()
         table.loc["all"] = table.mean()
@@ -104,6 +128,6 @@ def coverage(n_populations=6, n_people=60):
 
 
 if __name__ == "__main__":
-    parts = {"real": real, "rivals": rivals, "scaling": scaling, "coverage": coverage}
+    parts = {part.__name__: part for part in (real, ridge, rivals, scaling, coverage)}
     for part in sys.argv[1:] or parts:
         parts[part]()
