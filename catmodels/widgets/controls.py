@@ -34,7 +34,7 @@ def controls_for(model: Model, trials: Trials, bounds: Mapping[str, Bound]) -> l
     controls = []
     for name in names:
         value = getattr(model, name)
-        if isinstance(value, bool):
+        if isinstance(value, bool) and name != "may_overshoot":  # which only a fit heeds
             box = ipywidgets.Checkbox(value, **_named(name))
             controls.append(_single(name, box))
         elif name in choices:
