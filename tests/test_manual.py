@@ -43,7 +43,7 @@ def captions(chapter):
 @pytest.mark.parametrize("paper", PAPERS)
 def test_every_figure_and_table_is_indexed_and_is_where_the_index_says(paper):
     section = text("docs/figures.md").split(f"## {paper}")[1].split("\n## ")[0]
-    rows = re.findall(r"^\| (\S+ \w+) \|.*\(\.\./(chapters/.*)\) \| (.*) \|$", section, re.M)
+    rows = re.findall(r"^\| (\S+ \w+) \|.*\(\.\./(chapters/.*)#.*\) \| (.*) \|$", section, re.M)
     assert [item for item, _, _ in rows] == PAPERS[paper]
     for item, chapter, basis in rows:
         assert basis in {"people's numbers", "landmarks", "simulation", "design"}
