@@ -24,8 +24,11 @@ def n_threads() -> int:
 
 def share_out(work: Callable[[int, int], object], n_jobs: int, step: int = WIDTH) -> None:
     """Call `work(start, stop)` on pieces that cover all the jobs, in multiples of `step`."""
+    if n_jobs <= step:
+        work(0, n_jobs)
+        return
     began = time.perf_counter()
-    work(0, min(step, n_jobs))
+    work(0, step)
     step_seconds, steps_left = max(time.perf_counter() - began, 1e-6), (n_jobs - 1) // step
     threads = n_threads() if steps_left > 1 and steps_left * step_seconds > _WORTH_THREADS else 1
     even = steps_left if threads == 1 else steps_left / (threads * _PIECES_PER_THREAD)

@@ -13,11 +13,12 @@ Mask = NDArray[np.bool_]
 Integers = NDArray[np.integer[Any]]
 
 LARGEST_VALUE = 1e100  # leaves room to square a difference
+_NUMBERS = (float, Real)  # a float is a Real too, but takes far longer to be known as one
 
 
 def number(name: str, value: object, low: float = -math.inf, high: float = math.inf) -> float:
     """A finite number from `low` to `high`."""
-    if not isinstance(value, Real) or isinstance(value, bool) or not math.isfinite(value):
+    if not isinstance(value, _NUMBERS) or isinstance(value, bool) or not math.isfinite(value):
         raise ValueError(f"{name} must be a finite number, not {value!r}")
     if float(value) < low:
         raise ValueError(f"{name} must be at least {low:g}, not {value}")
@@ -81,5 +82,5 @@ def one_each(name: str, values: Sized, expected: int, what: str) -> None:
 def read_only(array: NDArray[Any]) -> NDArray[Any]:
     """A view that cannot be written to."""
     view = np.ascontiguousarray(array).view()
-    view.flags.writeable = False
+    view.setflags(write=False)
     return view

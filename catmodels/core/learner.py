@@ -3,7 +3,7 @@
 import inspect
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cache
 from numbers import Real
 from typing import Any, ClassVar, NamedTuple
@@ -107,9 +107,9 @@ class Learner(Model):
         """
         self.check_trials(trials)
         given = self.prepare(trials)
-        done = self._drive(trials, given, {}, record=record)
+        done = self._drive(trials, given, self._compiled_numbers(trials), {}, record=record)
         for rate, diverged in self._divergence(done).items():
-            if diverged.any():
+            if np.count_nonzero(diverged):
                 advice = f"lower {rate} from {getattr(self, rate):g}" if rate else f"check {self}"
                 raise DivergenceError(
                     f"learning diverged for {diverged.sum()} of {len(diverged)} learners; {advice}"
@@ -122,7 +122,9 @@ class Learner(Model):
         self.check_trials(trials)
         if not self.traits.uses_responses:
             return self.simulate(trials).respond(seed)
-        done = self._drive(trials, self.prepare(trials), {}, response_seed=seed)
+        done = self._drive(
+            trials, self.prepare(trials), self._compiled_numbers(trials), {}, response_seed=seed
+        )
         return Run(trials, done.probabilities).respond(seed)  # the numbers that the driver drew
 
     def simulate_sets(self, trials: Trials, values: Sets) -> Floats:
@@ -138,30 +140,33 @@ class Learner(Model):
     def _sets(self, trials: Trials, values: Sets, lapse: Floats | None = None) -> Floats:
         self.check_trials(trials)
         columns, n_sets = self._columns(values)
-        if columns and not (self.compiled and columns.keys() <= self._batched(trials)):
+        numbers, declared = self._compiled_numbers(trials), self._fields()
+        # Only these can differ within one call, so `prepare` must not depend on them.
+        if not columns.keys() <= numbers.keys() & self.search_ranges().keys():
             lapses = iter([None] * n_sets if lapse is None else np.resize(lapse, (n_sets, 1)))
             return self._set_by_set(trials, columns, lambda m: m._sets(trials, {}, next(lapses))[0])
         for name, column in columns.items():
-            if column.ndim > 1:  # compiled code trusts a vector's length
+            # Compiled code trusts a vector's length.
+            if column.ndim > 1 and column.shape[1] != np.size(numbers[name]):
                 self._with({name: column[0]})._numbers(trials)
-            about = self._fields()[name]
+            about = declared[name]
             limits = about.get("limits") or (about.get("low", -math.inf), math.inf)
-            for extreme in (column.min(), column.max()):
+            for extreme in (column.item(column.argmin()), column.item(column.argmax())):
                 checks.number(name, extreme, *limits)
-        done = self._drive(trials, self.prepare(trials), columns, lapse=lapse)
+        done = self._drive(trials, self.prepare(trials), numbers, columns, lapse=lapse)
         by_set = done.probabilities.reshape(n_sets, trials.n_learners, trials.n_trials, -1)
-        diverged = np.logical_or.reduce(list(self._divergence(done).values()))
-        by_set[diverged.reshape(n_sets, -1).any(axis=1)] = np.nan
+        for diverged in self._divergence(done).values():
+            if np.count_nonzero(diverged):
+                by_set[diverged.reshape(n_sets, -1).any(axis=1)] = np.nan
         return by_set
 
     def _numbers(self, trials: Trials) -> dict[str, Any]:
         """The fields that compiled code sees on `self`: numbers, and arrays of them."""
-        values = {entry.name: getattr(self, entry.name) for entry in fields(self)}
+        values = {name: getattr(self, name) for name in self._fields()}
         return {k: v for k, v in values.items() if isinstance(v, Real | np.bool_ | tuple)}
 
-    def _batched(self, trials: Trials) -> set[str]:
-        """The parameters that can differ within one call. `prepare` must not depend on them."""
-        return self._numbers(trials).keys() & self.search_ranges().keys()
+    def _compiled_numbers(self, trials: Trials) -> dict[str, Any]:
+        return self._numbers(trials) if self.compiled else {}
 
     def _divergence(self, done: Record) -> Divergence:
         """The jobs that diverged. The name "" blames no rate in particular."""
@@ -175,6 +180,7 @@ class Learner(Model):
         self,
         trials: Trials,
         given: Tables,
+        numbers: Mapping[str, Any],
         columns: Mapping[str, Floats],
         record: bool = False,
         lapse: Floats | None = None,
@@ -187,7 +193,6 @@ class Learner(Model):
             mode = "in place"
         if mode == "wide" and n_jobs == 1 and not record:
             given = self._spread(given)
-        numbers = self._numbers(trials) if self.compiled else {}
         sets: Tables = [self] if mode == "plain" else _parameter_sets(numbers, columns)
 
         shapes = self.shapes(trials, given)

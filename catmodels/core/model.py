@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, fields, is_dataclass, replace
-from functools import wraps
+from functools import cache, wraps
 from typing import Any, Self
 
 import numpy as np
@@ -21,6 +21,7 @@ from catmodels.core.trials import NONE, Trials
 MAX_VALUES = 500_000_000  # in one array of results: 4 GB
 
 Sets = Mapping[str, ArrayLike]  # each varied parameter's value in every set
+Declared = Mapping[str, Mapping[str, Any]]  # what a model says about each of its fields
 
 
 class DivergenceError(ValueError):
@@ -69,7 +70,8 @@ class Model:
     @classmethod
     def search_ranges(cls) -> dict[str, Range]:
         """The default search range of each parameter that can be fitted."""
-        return {f.name: f.metadata["search"] for f in fields(cls) if f.metadata.get("search")}
+        declared = _declared(cls)  # type: ignore[arg-type]
+        return {k: about["search"] for k, about in declared.items() if about.get("search")}
 
     def search_range(self, name: str, trials: Trials) -> Range | None:
         """One parameter's default range on some trials, if it has one."""
@@ -108,11 +110,9 @@ class Model:
         """
         if self.traits.random:
             raise ValueError("a random model must be a Learner, so that its paths can be averaged")
-        probabilities, guessing = (
-            self.simulate_sets(trials, values),
-            np.reshape(lapse, (-1, 1, 1, 1)),
-        )
-        if guessing.any():
+        probabilities = self.simulate_sets(trials, values)
+        guessing = np.asarray(lapse).reshape(-1, 1, 1, 1)
+        if np.count_nonzero(guessing):
             probabilities *= 1 - guessing
             probabilities += guessing / trials.n_categories
         return probabilities
@@ -142,8 +142,8 @@ class Model:
                 f"but {trials.dimensions[n_levels.argmax()]} has {n_levels.max()}"
             )
 
-    def _fields(self) -> dict[str, Mapping[str, Any]]:
-        return {entry.name: entry.metadata for entry in fields(self)}
+    def _fields(self) -> Declared:
+        return _declared(type(self))  # type: ignore[arg-type]
 
     def _columns(self, values: Sets) -> tuple[dict[str, NDArray[Any]], int]:
         """The values as arrays, and the number of sets. No values mean one set: the model's own."""
@@ -164,6 +164,11 @@ class Model:
             with suppress(DivergenceError, ArithmeticError):
                 result[i] = run(self._with(changes))
         return result
+
+
+@cache
+def _declared(kind: type[Model]) -> Declared:
+    return {entry.name: dict(entry.metadata) for entry in fields(kind)}
 
 
 def results(name: str, *shape: int) -> Floats:
@@ -207,7 +212,7 @@ class _Borrowed(Model):
     def n_entries(self, name: str) -> int | None:
         return Model.n_entries(self.own, name)
 
-    def _fields(self) -> dict[str, Mapping[str, Any]]:
+    def _fields(self) -> Declared:
         return Model._fields(self.own)
 
     def _with(self, changes: Mapping[str, Any]) -> Self:

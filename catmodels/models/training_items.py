@@ -19,7 +19,7 @@ from catmodels.core.trials import NONE, Trials
 
 FEW_ITEMS, MANY_ITEMS = 16, 128  # between these, a design shows its items twice or more on average
 OPENING = 32  # training trials
-_N_HINTS = 1024
+_N_HINTS = 1024  # a power of 2
 # The training trials whose stimuli become nodes: each of the first few, then ever fewer.
 BIRTHS = np.unique(np.floor(16 * np.expm1(np.arange(96) / 16))).astype(np.int64)
 
@@ -34,44 +34,56 @@ class Nodes(NamedTuple):
 
 @kernel
 def _first_showings(rows: Floats, told: Mask, firsts: Integers, start: int, stop: int) -> None:
-    """Fill in the `told` trials on which each distinct row first comes, while there is room."""
-    # Looking through the list for every trial would take as long as the simulation. So a weighted
-    # sum of the row points to where such a row was last found, and we look there first.
-    hints, mix = np.zeros(_N_HINTS, np.int32), _N_HINTS * np.sqrt(np.arange(rows.shape[2]) + np.pi)
+    """Fill in the `told` trial on which each distinct row first comes, while there is room."""
+    mix = _N_HINTS * np.sqrt(np.arange(rows.shape[2]) + np.pi)
+    hints = np.empty(_N_HINTS, np.int32)
     for learner in range(start, stop):
-        n = 0
-        for t in range(rows.shape[1]):
-            if told[learner, t] and n < firsts.shape[1]:
-                total = 0.0
-                for i in range(len(mix)):
-                    total += mix[i] * rows[learner, t, i]
-                hint = int(min(abs(total), 1e18)) % _N_HINTS
-                j = hints[hint]
-                if j >= n or not _same(rows, learner, firsts[learner, j], t):
-                    j = 0
-                    while j < n and not _same(rows, learner, firsts[learner, j], t):
-                        j += 1
-                    if j == n:
-                        firsts[learner, n], n = t, n + 1
-                    hints[hint] = j
+        hints[:] = NONE
+        _list_rows(rows[learner], told[learner], firsts[learner], mix, hints)
 
 
 @equation
-def _same(rows: Floats, learner: int, one: int, other: int) -> bool:
-    same = True
-    for i in range(rows.shape[2]):
-        same &= rows[learner, one, i] == rows[learner, other, i]
-    return same
+def _list_rows(rows: Floats, told: Mask, firsts: Integers, mix: Floats, hints: Integers) -> None:
+    """List one learner's distinct rows in sorted order."""
+    # Looking through the list for every trial would take as long as the simulation. So a weighted
+    # sum of the row points to an earlier trial that had such a sum, and we look there first.
+    n = 0
+    for t in range(len(rows)):
+        if not told[t]:
+            continue
+        total = 0.0
+        for i in range(len(mix)):
+            total += mix[i] * rows[t, i]
+        hint = int(min(abs(total), 1e18)) & (_N_HINTS - 1)
+        if hints[hint] != NONE and not _order(rows[hints[hint]], rows[t]):
+            continue
+        hints[hint], place = t, 0
+        while place < n and _order(rows[firsts[place]], rows[t]) < 0:
+            place += 1
+        if place == n or _order(rows[firsts[place]], rows[t]):
+            for later in range(n, place, -1):
+                firsts[later] = firsts[later - 1]
+            firsts[place], n = t, n + 1
+            if n == len(firsts):
+                return
+
+
+@equation
+def _order(one: Floats, other: Floats) -> int:
+    """-1 if the one row sorts before the other, 1 if after, and 0 if they are the same."""
+    for i in range(len(one)):
+        if one[i] != other[i]:
+            return -1 if one[i] < other[i] else 1
+    return 0
 
 
 def _distinct(rows: Floats, told: Mask, most: int = MANY_ITEMS + 1) -> tuple[Floats, Mask]:
     """Each learner's distinct rows, sorted and padded with 0, and which of them are real."""
     firsts = np.full((len(rows), min(most, rows.shape[1])), NONE, np.int32)
     share_out(partial(_first_showings, checks.read_only(rows), told, firsts), len(rows))
-    firsts = firsts[:, : max((firsts != NONE).any(axis=0).sum(), 1)]
+    firsts = firsts[:, : max(np.count_nonzero(firsts.max(axis=0) != NONE), 1)]
     learner, real = np.arange(len(rows))[:, None], firsts != NONE
-    found = rows[learner, firsts] * real[..., None]
-    return found[learner, np.lexsort([*found.transpose(2, 0, 1)[::-1], ~real])], real
+    return rows[learner, firsts] * real[..., None], real
 
 
 @once_per_trials
@@ -79,9 +91,11 @@ def exemplars(trials: Trials) -> Nodes:
     """A node on each distinct training stimulus or, if they hardly repeat, on a growing sample."""
     taught = trials.categories != NONE
     places, real = _distinct(trials.stimuli, taught)
+    born = np.where(real, 0.0, np.inf)
+    if real.shape[1] <= FEW_ITEMS:
+        return Nodes(places, born, np.zeros(len(real)))
     n_items, n_taught = real.sum(axis=1), taught.sum(axis=1, dtype=np.int32)
     growing = (n_items > MANY_ITEMS) | ((n_items > FEW_ITEMS) & (2 * n_items > n_taught))
-    born = np.where(real, 0, np.inf)
     if growing.any():
         n_nodes = np.where(growing, np.searchsorted(BIRTHS, n_taught), n_items)
         size = n_nodes.max()
