@@ -142,6 +142,8 @@ def other_models_and_sizes() -> pd.Series:
         "Shift, 5-4": (cm.Shift(), binary),
         "PrototypeModel, 5-4": (cm.PrototypeModel(), binary),
         "GCM, 5-4": (cm.GCM(), binary),
+        "GCM, no grid, 16 learners": (cm.GCM(), scattered(16, 448, 2)),
+        "GCM, no grid, one learner": (cm.GCM(), scattered(1, 448, 2)),
         "ALCOVE, grid, r = 2": (replace(on_grid, distance_power=2), grid),
         "ALCOVE, grid, r = 1.5": (replace(on_grid, distance_power=1.5), grid),
         "ALCOVE, grid, attention per node": (replace(on_grid, attention_per_node=True), grid),

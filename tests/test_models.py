@@ -111,6 +111,31 @@ def test_compiled_powers_and_exponentials_agree_with_numpy(r, q, c):
     assert_allclose(cm.similarity([[1, 2]], nodes, c, **powers)[0], expected, rtol=1e-11)
 
 
+@quick
+@given(st.integers(0, 1000), st.sampled_from([0, 0.5, 3]), st.sampled_from([(1, 2), (0, 1)]))
+def test_the_gcm_sums_similarity_over_every_earlier_trial(seed, gamma, attention):
+    trials = ragged(seed)
+    model = cm.GCM(specificity=2, response_scaling=gamma, attention=attention)
+    found = probabilities(model, trials)
+    for learner, n in enumerate(trials.lengths):
+        stimuli = trials.stimuli[learner, :n]
+        member = trials.categories[learner, :n, None] == np.arange(3)
+        similarity = np.exp(-2 * np.abs(stimuli[:, None] - stimuli) @ attention)
+        summed = np.tril(similarity, -1) @ member
+        met = summed > 0
+        evidence = met * summed**gamma
+        shares = evidence / np.maximum(evidence.sum(axis=1, keepdims=True), 1e-300)
+        expected = np.where(met, shares * met.mean(axis=1, keepdims=True), 1 / 3)
+        assert_allclose(found[learner, :n], expected, rtol=1e-11)
+
+
+@pytest.mark.parametrize("n_stimuli", [1, 8, 21])
+def test_the_gcm_predicts_each_stimulus_in_its_own_row(n_stimuli):
+    stimuli = np.linspace(0, 1, n_stimuli)[:, None]
+    model = cm.GCM(specificity=1, exemplars=[[0], [1]], exemplar_categories=[0, 1])
+    assert_allclose(model.predict(stimuli)[:, :1], 1 / (1 + np.exp(2 * stimuli - 1)))
+
+
 def test_nodes_default_to_the_distinct_training_stimuli():
     nodes = cm.ALCOVE().simulate(TRIALS).nodes
     assert_array_equal(nodes[3], np.unique(FIVE_FOUR.stimuli[:9], axis=0))

@@ -5,8 +5,8 @@ help only across learners. Teaching numba this type lets the equations stay as t
 papers, written for one learner. Lanes mix only in `pooled`, which serves a lone learner.
 
 There is no psychology in this file. Comparisons give 1.0 or 0.0 in each lane, and `where` takes
-the place of `if`. `where`, `every`, `pooled` and `zeros` also take plain numbers, so the same
-equations serve a single learner.
+the place of `if`. `where`, `every`, `pooled`, `zeros` and `empty` also take plain numbers, so the
+same equations serve a single learner.
 """
 
 import math
@@ -21,6 +21,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_cast, models, overload, register_model
 from numba.np.unsafe import ndarray as unsafe
+from numpy.polynomial import Chebyshev, Polynomial
 
 from catmodels.compiled.jit import equation, helper
 
@@ -142,24 +143,38 @@ def zeros(like: Number, shape: tuple[int, ...]) -> Any:
     return np.zeros(shape)
 
 
+def empty(like: Number, shape: tuple[int, ...]) -> Any:
+    """As `zeros`, but left as it comes, so that room which is never used costs nothing."""
+    return np.empty(shape)
+
+
 def _on_lanes(plain: Callable[..., Any], wide: Callable[..., Any]) -> None:
     """Teach numba a function: as it stands for plain numbers, and as `wide` for lanes."""
     choose = lambda *kinds: wide if LANES in kinds else plain  # noqa: E731
     overload(plain, jit_options=INLINE, strict=False)(choose)
 
 
-_LN2_HIGH, _LN2_LOW = 0.693145751953125, 1.4286068203094173e-06  # their sum is ln 2
+def _exp_series() -> tuple[float, ...]:
+    """11 terms that give exp to 15 digits within ln 2 / 2 of 0. Taylor's series would need 13."""
+    taylor = Polynomial([1 / math.factorial(n + 1) for n in range(14)])  # of (exp(x) - 1) / x
+    chebyshev = taylor.convert(kind=Chebyshev, domain=[-0.35, 0.35]).truncate(10)
+    return 1.0, *map(float, chebyshev.convert(kind=Polynomial).coef)
+
+
 _ROUNDER = 1.5 * 2.0**52 + 1023  # adding it leaves a biased whole number in the lowest bits
-_EXP_SERIES = np.array([1 / math.factorial(n) for n in range(12, -1, -1)])
-_LOG_SERIES = 2 / np.arange(21, 0, -2)
+_EXP_SERIES = _exp_series()
+_LOG_SERIES = tuple(2 / n for n in range(1, 22, 2))
 
 
 @equation
-def _polynomial(coefficients: Any, x: float) -> float:
-    total = coefficients[0]
-    for n in range(1, len(coefficients)):
-        total = total * x + coefficients[n]
-    return total
+def _polynomial(c: tuple[float, ...], x: float) -> float:
+    """The sum of c[n] x^n up to n = 10, by Estrin's scheme, whose steps wait less than Horner's."""
+    x2 = x * x
+    x4 = x2 * x2
+    low = (c[0] + c[1] * x) + x2 * (c[2] + c[3] * x)
+    middle = (c[4] + c[5] * x) + x2 * (c[6] + c[7] * x)
+    high = (c[8] + c[9] * x) + x2 * c[10]
+    return low + x4 * (middle + x4 * high)
 
 
 @equation
@@ -168,13 +183,13 @@ def _exp(x: float) -> float:
     x = min(x, 709.0)
     rounded = x * (1 / math.log(2)) + _ROUNDER
     n = rounded - _ROUNDER
-    result = _polynomial(_EXP_SERIES, x - n * _LN2_HIGH - n * _LN2_LOW) * _to_exponent(rounded)
+    result = _polynomial(_EXP_SERIES, x - n * math.log(2)) * _to_exponent(rounded)
     return where(x < -700.0, 0.0, result)
 
 
 @equation
 def _log(x: float) -> float:
-    """log(x) = n ln 2 + log(m), with m = x / 2^n near 1."""
+    """log(x) = n ln 2 + log(m), with m = x / 2^n near 1. x must be at least 1e-300."""
     n = _set_exponent(_from_exponent(x * math.sqrt(2))) - 2.0**52
     m = x / _to_exponent(n + 2.0**52)
     z = (m - 1.0) / (m + 1.0)
@@ -213,6 +228,7 @@ _binary([min], equation(lambda a, b: where(b < a, b, a)))
 _unary(operator.neg, _instruction(ir.IRBuilder.fneg, LANES))
 _unary(abs, _on_bits("and_", 2**63 - 1))
 _unary(math.exp, _exp)
+_unary(math.log, _log)
 
 
 def _as_lanes(typing_context: Any, array: Any) -> Any:
@@ -241,12 +257,12 @@ to_fixed_tuple: Any = unsafe.to_fixed_tuple
 
 
 @helper
-def lanes(shape: tuple[int, ...]) -> Any:
-    """An array of lanes, all 0, placed so that none straddles a cache line."""
+def lanes(shape: tuple[int, ...], zeroed: np.bool_) -> Any:
+    """An array of lanes, placed so that none straddles a cache line."""
     size = WIDTH
     for length in shape:
         size *= length
-    memory = np.zeros(size + WIDTH)
+    memory = np.zeros(size + WIDTH) if zeroed else np.empty(size + WIDTH)
     skip = -(np.int64(memory.ctypes.data) // 8) % WIDTH
     return as_lanes(memory[skip : skip + size].reshape((*shape, WIDTH)))
 
@@ -263,4 +279,5 @@ def _pool_lanes(value: float, spread: bool) -> float:
 _on_lanes(where, lambda condition, a, b: _select(condition, a, b))
 _on_lanes(every, lambda condition: _every(condition))
 _on_lanes(pooled, _pool_lanes)
-_on_lanes(zeros, lambda like, shape: lanes(shape))
+_on_lanes(zeros, lambda like, shape: lanes(shape, np.True_))
+_on_lanes(empty, lambda like, shape: lanes(shape, np.False_))

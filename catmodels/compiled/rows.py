@@ -68,7 +68,7 @@ def _gather_number(tables, row):  # type: ignore[no-untyped-def]
 
 @helper
 def _gather(table: Any, rows: tuple[int, ...]) -> Any:
-    loaded = lanes(table.shape[1:])
+    loaded = lanes(table.shape[1:], np.False_)
     starts = np.empty(WIDTH, np.intp)
     for lane in range(WIDTH):
         starts[lane] = rows[lane] % len(table) * loaded.size

@@ -14,17 +14,16 @@ FAR = 1e300  # a cap that keeps a distant stimulus from turning 0 x infinity int
 
 
 @equation
-def sum_gaps(
-    nodes: Floats, stimulus: Floats, attention: Floats, r: float, gaps: Floats, sums: Floats
-) -> None:
-    """Each node's gap |h - x|^r on each dimension, and their sum weighted by attention."""
-    own = attention.shape[1] > 1  # a column of attention for each node, or one for all
-    sums[:] = 0.0
+def sum_gaps(node: Floats, stimulus: Floats, attention: Floats, r: float, gaps: Floats) -> float:
+    """Fill in a node's gap |h - x|^r on each dimension, and sum them, weighted by attention."""
+    total = 0.0
     for i in range(len(stimulus)):
-        x = stimulus[i]
-        for j in range(len(sums)):
-            gaps[i, j] = min(power(abs(nodes[i, j] - x), r), FAR)
-            sums[j] += attention[i, j * own] * gaps[i, j]
+        gap = abs(node[i] - stimulus[i])
+        if not every(r == 1.0):
+            gap = min(power(gap, r), FAR)
+        gaps[i] = gap
+        total += attention[i] * gap
+    return total
 
 
 @equation
@@ -36,10 +35,10 @@ def log_similarity(summed_gaps: float, c: float, q_over_r: float) -> float:
 @equation
 def weighted_sum(weights: Floats, activations: Floats, spread: bool = False) -> float:
     """Eqs. 2 and 4: the input to one output node."""
-    total = 0.0
+    one, other = 0.0, 0.0  # two sums take turns, since each addition must wait for the last
     for j in range(len(activations)):
-        total += weights[j] * activations[j]
-    return pooled(total, spread)
+        one, other = other + weights[j] * activations[j], one
+    return pooled(one + other, spread)
 
 
 @equation
@@ -105,8 +104,10 @@ def delta_rule(weights: Floats, errors: Floats, activations: Floats, rate: float
 @equation
 def pass_back(weights: Floats, errors: Floats, blame: Floats) -> None:
     """The inner sum of Eq. 14: the error that each node is to blame for."""
-    blame[:] = 0.0
-    for k in range(len(errors)):
+    first, second = errors[0], errors[1]  # there are always two, and one pass serves both
+    for j in range(len(blame)):
+        blame[j] = first * weights[0, j] + second * weights[1, j]
+    for k in range(2, len(errors)):
         error = errors[k]
         for j in range(len(blame)):
             blame[j] += error * weights[k, j]
@@ -115,6 +116,8 @@ def pass_back(weights: Floats, errors: Floats, blame: Floats) -> None:
 @equation
 def similarity_slope(similarity: float, summed_gaps: float, c: float, q_over_r: float) -> float:
     """How fast similarity falls as the summed gaps grow. With r = q this is c x similarity."""
+    if every(q_over_r == 1.0):
+        return similarity * c
     return similarity * c * q_over_r * min(power(summed_gaps, q_over_r - 1.0), FAR)
 
 
@@ -132,27 +135,27 @@ def apple_slope(similarity: float, gain: float) -> float:
 
 @equation
 def shift_attention(attention: Floats, pull: Floats, gaps: Floats, spread: bool) -> None:
-    """The outer sum of Eq. 14: each node pulls attention off the dimensions where it differs."""
-    for i in range(len(gaps)):
-        if attention.shape[1] == 1:
-            attention[i, 0] -= weighted_sum(gaps[i], pull, spread)
+    """The outer sum of Eq. 14: each node pulls attention off the dimensions where it differs.
+
+    Attention has a row for each node or one for all, and stops at 0.
+    """
+    for i in range(gaps.shape[1]):
+        if len(attention) == 1:
+            attention[0, i] = max(attention[0, i] - weighted_sum(gaps[:, i], pull, spread), 0.0)
         else:
             for j in range(len(pull)):
-                attention[i, j] -= gaps[i, j] * pull[j]
+                attention[j, i] = max(attention[j, i] - gaps[j, i] * pull[j], 0.0)
 
 
 @equation
-def clip(attention: Floats, before: Floats, normalize: float) -> None:
-    """Keep attention from going below 0. To normalize, make it sum to 1, or if all of it would be
-    0 leave it as it was before."""
+def normalize(attention: Floats, before: Floats, wanted: float) -> None:
+    """Make attention sum to 1 or, if all of it is 0, put it back as it was before."""
     total = 0.0
     for i in range(len(attention)):
-        attention[i] = max(attention[i], 0.0)
         total += attention[i]
-    if not every(normalize == 0):
-        for i in range(len(attention)):
-            normalized = where(total == 0, before[i], attention[i] / total)
-            attention[i] = where(normalize, normalized, attention[i])
+    for i in range(len(attention)):
+        normalized = where(total == 0, before[i], attention[i] / total)
+        attention[i] = where(wanted, normalized, attention[i])
 
 
 @equation

@@ -20,9 +20,9 @@ Parameters = Any
 class Layout(NamedTuple):
     """Where the module starts. As a model prepares it, each has a first axis of learners."""
 
-    nodes: Floats  # (dimensions, nodes)
+    nodes: Floats  # (nodes, dimensions)
     born: Floats  # the training trial from which each node is in use: 0, or inf for padding
-    attention: Floats  # (dimensions, 1 or nodes)
+    attention: Floats  # (1 or nodes, dimensions)
     growing: Floats  # whether nodes arrive during training
     spread: Floats  # whether a lone learner has an eighth of the nodes in each lane
 
@@ -51,7 +51,7 @@ class Exemplars(NamedTuple):
 @helper
 def start(layout: Layout, n_categories: int) -> Exemplars:
     """A module that has learned nothing yet."""
-    like, (n_dimensions, n_nodes) = layout.spread, layout.nodes.shape
+    like, (n_nodes, n_dimensions) = layout.spread, layout.nodes.shape
     n = n_nodes
     while n > 1 and every(layout.born[n - 1] == inf):
         n -= 1
@@ -74,7 +74,7 @@ def start(layout: Layout, n_categories: int) -> Exemplars:
         by_category[2],
         zeros(like, (1,)),
         zeros(like, attention.shape),
-        zeros(like, (n_dimensions, n)),
+        zeros(like, (n, n_dimensions)),
         zeros(like, (n,)),
         zeros(like, (n,)),
         zeros(like, (n,)),
@@ -85,9 +85,11 @@ def start(layout: Layout, n_categories: int) -> Exemplars:
 def answer(self: Parameters, module: Exemplars, stimulus: Floats) -> None:
     """Excite each node by its similarity to the stimulus, and let the nodes vote."""
     c, r, q = self.distance_scale * self.specificity, self.distance_power, self.similarity_power
-    eq.sum_gaps(module.layout.nodes, stimulus, module.attention, r, module.gaps, module.sums)
-    for j in range(len(module.sums)):
-        module.similarity[j] = eq.log_similarity(module.sums[j], c, q / r)
+    own = len(module.attention) > 1  # a row of attention for each node, or one for all
+    if every(r == 1) and every(q == 1) and not own:
+        _measure(module, stimulus, c, 1.0, 1.0, False)  # constants let the compiler drop the powers
+    else:
+        _measure(module, stimulus, c, r, q, own)
     for j in range(len(module.sums)):
         module.similarity[j] = module.in_use[j] * exp(module.similarity[j])
     if not every(self.apple_gain == 0):
@@ -99,20 +101,29 @@ def answer(self: Parameters, module: Exemplars, stimulus: Floats) -> None:
 
 
 @equation
+def _measure(module: Exemplars, stimulus: Floats, c: float, r: float, q: float, own: bool) -> None:
+    """Find each node's gaps, and leave the logarithm of its similarity."""
+    for j in range(len(module.sums)):
+        node, attention = module.layout.nodes[j], module.attention[j if own else 0]
+        module.sums[j] = summed = eq.sum_gaps(node, stimulus, attention, r, module.gaps[j])
+        module.similarity[j] = eq.log_similarity(summed, c, q / r)
+
+
+@equation
 def _excite_as_apple(module: Exemplars, gain: float, c: float, q_over_r: float) -> None:
     """A node adds up its matches, each of which is the usual similarity on one dimension alone.
 
     Each gap is left multiplied by its match's slope, which is the form that attention learns from.
     """
-    own = module.attention.shape[1] > 1
+    own = len(module.attention) > 1
     for j in range(len(module.similarity)):
         mismatch = 0.0
-        for i in range(len(module.gaps)):
-            attended = module.attention[i, j * own] * module.gaps[i, j]
+        for i in range(module.gaps.shape[1]):
+            attended = module.attention[j if own else 0, i] * module.gaps[j, i]
             match = exp(eq.log_similarity(attended, c, q_over_r))
             mismatch += 1.0 - match
             slope = eq.similarity_slope(match, attended, 1.0, q_over_r)
-            module.gaps[i, j] *= where(gain > 0, slope, 1.0)
+            module.gaps[j, i] *= where(gain > 0, slope, 1.0)
         similarity = module.in_use[j] * eq.apple_similarity(mismatch, gain)
         module.similarity[j] = where(gain > 0, similarity, module.similarity[j])
 
@@ -120,8 +131,9 @@ def _excite_as_apple(module: Exemplars, gain: float, c: float, q_over_r: float) 
 @equation
 def learn(self: Parameters, module: Exemplars, rate: float, credit: float, taught: bool) -> None:
     """Learn from the module's `errors`, in proportion to its `credit` for the answer."""
-    _learn_attention(self, module, self.attention_rate * credit, taught)
+    eq.pass_back(module.weights, module.errors, module.pull)
     eq.delta_rule(module.weights, module.errors, module.similarity, steady(module, rate) * credit)
+    _learn_attention(self, module, self.attention_rate * credit, taught)
     module.n_taught[0] += taught
     if module.growing:
         for j in range(len(module.in_use)):
@@ -141,16 +153,17 @@ def steady(module: Exemplars, rate: float) -> float:
 def _learn_attention(self: Parameters, module: Exemplars, rate: float, taught: bool) -> None:
     """Eq. 14: attend less to the dimensions that part the stimulus from helpful nodes."""
     c, r, q = self.specificity, self.distance_power, self.similarity_power
-    eq.pass_back(module.weights, module.errors, module.pull)
-    gain, apple = self.apple_gain, not every(self.apple_gain == 0)
+    gain, step, similarity = self.apple_gain, rate * c, module.similarity
+    apple = not every(gain == 0)
     for j in range(len(module.pull)):
-        slope = eq.similarity_slope(module.similarity[j], module.sums[j], c, q / r)
+        slope = eq.similarity_slope(similarity[j], module.sums[j], step, q / r)
         if apple:
-            slope = where(gain > 0, c * eq.apple_slope(module.similarity[j], gain), slope)
-        module.pull[j] = rate * (module.pull[j] * slope)
-    for index in np.ndindex(module.attention.shape):
-        module.earlier_attention[index] = module.attention[index]
+            slope = where(gain > 0, step * eq.apple_slope(similarity[j], gain), slope)
+        module.pull[j] *= slope
+    for i in range(module.attention.size):
+        module.earlier_attention.flat[i] = module.attention.flat[i]
     eq.shift_attention(module.attention, module.pull, module.gaps, module.spread)
     normalize = self.normalize_attention * taught
-    for j in range(module.attention.shape[1]):
-        eq.clip(module.attention[:, j], module.earlier_attention[:, j], normalize)
+    if not every(normalize == 0):
+        for j in range(len(module.attention)):
+            eq.normalize(module.attention[j], module.earlier_attention[j], normalize)

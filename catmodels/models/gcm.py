@@ -1,14 +1,19 @@
-"""The generalized context model (GCM), which categorizes by summed similarity."""
+"""The generalized context model (GCM), which categorizes by summed similarity.
+
+Each number may hold eight learners' values, so `where(condition, a, b)` stands for
+`a if condition else b`.
+"""
 
 from dataclasses import dataclass
-from math import exp, log
+from math import ceil, exp, inf, log
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from catmodels.compiled.driver import Task
 from catmodels.compiled.jit import equation
+from catmodels.compiled.lanes import WIDTH, empty, every, where, zeros
 from catmodels.core import checks
 from catmodels.core.checks import Floats, Integers
 from catmodels.core.parameters import Range, Table, Vector, array_setting, parameter
@@ -18,18 +23,35 @@ from catmodels.models.network import Biased
 
 
 class Memory(NamedTuple):
-    """The exemplars so far. The arrays have room for more, and `size` says how much is used."""
+    """The exemplars so far. The arrays have room for more, and `size` says how much is used.
+
+    A place belongs to one category for all eight learners. It is free while its strength is 0.
+    """
 
     size: Integers
-    exemplars: Floats  # (dimensions, exemplars)
     categories: Integers
+    exemplars: Floats  # (exemplars, dimensions)
     strengths: Floats
-    met: Floats  # 1 for each category that has been shown
+    met: Floats  # above 0 for each category that has been shown
     fixed: bool
     gaps: Floats  # this and the rest are working space for one trial
+    sums: Floats
     log_similarity: Floats
     nearest: Floats
     probabilities: Floats
+
+
+@equation
+def store(memory: Memory, exemplar: Floats, category: int, strength: float) -> None:
+    """Give an exemplar a new place, unless it has no strength."""
+    for k in range(len(memory.met)):
+        added = where(category == k, strength, 0.0)
+        if not every(added == 0):
+            place = memory.size[0]
+            memory.categories[place], memory.strengths[place] = k, added
+            for i in range(len(exemplar)):
+                memory.exemplars[place, i] = exemplar[i]
+            memory.size[0] += 1
 
 
 @equation
@@ -40,16 +62,17 @@ def context_rule(memory: Memory, bias: Floats, gamma: float) -> None:
     """
     nearest, summed = memory.nearest, memory.probabilities
     for k in range(len(bias)):
-        nearest[k], summed[k] = -eq.FAR, 0.0
+        nearest[k], summed[k] = -2 * eq.FAR, 0.0
     for j in range(memory.size[0]):
         k = memory.categories[j]
-        nearest[k] = max(nearest[k], memory.log_similarity[j])
+        # Without the + 0.0 this compiles to a masked store, which is slow on AMD processors.
+        nearest[k] = max(nearest[k], memory.log_similarity[j]) + 0.0
     for j in range(memory.size[0]):
         k = memory.categories[j]
         summed[k] += memory.strengths[j] * exp(memory.log_similarity[j] - nearest[k])
     for k in range(len(bias)):
-        evidence = max(gamma * max(nearest[k] + log(summed[k]), -2 * eq.FAR), -4 * eq.FAR)
-        summed[k] = evidence if bias[k] > 0 else -np.inf
+        evidence = max(gamma * (nearest[k] + log(max(summed[k], 1 / eq.FAR))), -4 * eq.FAR)
+        summed[k] = where(bias[k] > 0, where(memory.met[k], evidence, -8 * eq.FAR), -inf)
     eq.softmax(summed, 1.0, memory.probabilities)
     eq.weigh(memory.probabilities, bias)
 
@@ -59,9 +82,11 @@ def guess_unmet(met: Floats, bias: Floats, probabilities: Floats) -> None:
     """A category that has not been met yet is chosen as often as it would be by guessing."""
     total, unmet = 0.0, 0.0
     for k in range(len(bias)):
-        total, unmet = total + bias[k], unmet + (1 - met[k]) * bias[k]
-    for k in range(len(bias)):
-        probabilities[k] = probabilities[k] * (1 - unmet / total) if met[k] else bias[k] / total
+        total, unmet = total + bias[k], unmet + where(met[k], 0.0, bias[k])
+    if not every(unmet == 0):
+        for k in range(len(bias)):
+            informed = probabilities[k] * (1 - unmet / total)
+            probabilities[k] = where(met[k], informed, bias[k] / total)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,7 +110,7 @@ class GCM(Biased):
     exemplar_categories: Vector = array_setting("exemplars", 0)
     memory_strengths: Vector = array_setting("exemplars", 0)
 
-    compiled = "in place"
+    compiled = "wide"
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -106,48 +131,62 @@ class GCM(Biased):
             raise ValueError("predict needs exemplars and exemplar_categories")
         rows = checks.floats("stimuli", stimuli, "stimuli, dimensions")
         n = max(2, int(max(self.exemplar_categories or [0])) + 1, len(self.bias or ()))
-        tests = Trials(rows[None], np.full((1, len(rows)), NONE), labels=range(n))
-        return self.simulate(tests).probabilities[0]
+        shape = WIDTH, ceil(len(rows) / WIDTH)  # eight learners cost no more than one
+        parts = np.resize(rows, (*shape, rows.shape[1]))
+        tests = Trials(parts, np.full(shape, NONE), labels=range(n))
+        return self.simulate(tests).probabilities.reshape(-1, n)[: len(rows)]
 
     def start(self, task: Task) -> Memory:
-        known, known_categories, known_strengths, fixed = task.given
-        n, room = len(known), len(known) if fixed else task.n_trials
-        exemplars, strengths = np.empty((task.n_dimensions, room)), np.zeros(room)
-        categories = np.zeros(room, np.int64)
-        for j in range(n):
-            categories[j], strengths[j] = known_categories[j], known_strengths[j]
-            for i in range(task.n_dimensions):
-                exemplars[i, j] = known[j, i]
-        met = np.full(task.n_categories, 1.0 if n else 0.0)  # a fixed memory never guesses
-        working = np.empty(exemplars.shape), np.empty(room), met.copy(), met.copy()
-        return Memory(np.full(1, n), exemplars, categories, strengths, met, fixed, *working)
+        (known, known_categories, known_strengths, fixed), like = task.given, self.specificity
+        room = len(known) if every(fixed) else task.n_trials * min(task.n_categories, WIDTH)
+        by_place, by_category = empty(like, (3, room)), zeros(like, (3, task.n_categories))
+        memory = Memory(
+            np.zeros(1, np.int64),
+            np.empty(room, np.uint32),
+            empty(like, (room, task.n_dimensions)),
+            by_place[0],
+            by_category[0],
+            every(fixed),
+            zeros(like, (task.n_dimensions,)),
+            by_place[1],
+            by_place[2],
+            by_category[1],
+            by_category[2],
+        )
+        for j in range(len(known)):
+            store(memory, known[j], known_categories[j], known_strengths[j])
+        for k in range(task.n_categories):
+            memory.met[k] = len(known) > 0  # a fixed memory never guesses
+        return memory
 
     def answer(self, memory: Memory, stimulus: Floats) -> Floats:
         c, r, q = self.specificity, self.distance_power, self.similarity_power
-        attention, found = self.attention[:, None], memory.log_similarity[: memory.size[0]]  # type: ignore[index, call-overload]
-        eq.sum_gaps(memory.exemplars, stimulus, attention, r, memory.gaps, found)
-        for j in range(len(found)):
-            found[j] = eq.log_similarity(found[j], c, q / r)
+        for j in range(memory.size[0]):
+            summed = eq.sum_gaps(memory.exemplars[j], stimulus, self.attention, r, memory.gaps)  # type: ignore[arg-type]
+            memory.sums[j], found = summed, eq.log_similarity(summed, c, q / r)
+            memory.log_similarity[j] = where(memory.strengths[j], found, -2 * eq.FAR)
         context_rule(memory, self.bias, self.response_scaling)  # type: ignore[arg-type]
         guess_unmet(memory.met, self.bias, memory.probabilities)  # type: ignore[arg-type]
         return memory.probabilities
 
     def learn(self, memory: Memory, stimulus: Floats, category: int) -> None:
-        """Strengthen the exemplar that matches the trial, or store a new one."""
+        """Strengthen an exemplar that is at no distance from the trial, or store a new one."""
         if not memory.fixed:
-            place = memory.size[0]
+            unplaced = where(category < 0, 0.0, 1.0)
             for j in range(memory.size[0]):
-                same = memory.categories[j] == category
-                for i in range(len(stimulus)):
-                    same &= memory.exemplars[i, j] == stimulus[i]
-                place = j if same else place
-            for i in range(len(stimulus)):
-                memory.exemplars[i, place] = stimulus[i]
-            memory.categories[place], memory.met[category] = category, 1.0
-            memory.strengths[place] += 1
-            memory.size[0] = max(memory.size[0], place + 1)
+                fits = where(category == memory.categories[j], unplaced, 0.0)
+                free = memory.strengths[j] == 0
+                if not every(free == 0):
+                    for i in range(len(stimulus)):
+                        memory.exemplars[j, i] = where(free, stimulus[i], memory.exemplars[j, i])
+                added = where(free, fits, where(memory.sums[j] == 0, fits, 0.0))
+                memory.strengths[j] += added
+                unplaced -= added
+            store(memory, stimulus, category, unplaced)
+            for k in range(len(memory.met)):
+                memory.met[k] += category == k
 
-    def prepare(self, trials: Trials) -> tuple[Floats, Integers, Floats, NDArray[np.bool_]]:
+    def prepare(self, trials: Trials) -> tuple[Floats, Integers, Floats, Floats]:
         n = trials.n_dimensions
         if self.exemplars is not None:
             checks.one_each("each of exemplars", self.exemplars[0], n, "dimension")
@@ -155,7 +194,7 @@ class GCM(Biased):
         categories = np.array(self.exemplar_categories or (), np.int64)
         checks.count("exemplar_categories", categories.max(initial=0), 0, trials.n_categories - 1)
         strengths = np.array(self.memory_strengths or (1.0,) * len(known))
-        kept, fixed = strengths > 0, np.array([self.exemplars is not None])
+        kept, fixed = strengths > 0, np.array([float(self.exemplars is not None)])
         return known[None, kept], categories[None, kept], strengths[None, kept], fixed
 
     def attention_on(self, n_dimensions: int) -> tuple[float, ...]:

@@ -40,8 +40,8 @@ class Biased(Learner):
         """The same names whatever is None, so that one compiled loop serves every setting."""
         if self.bias is not None:
             checks.one_each("bias", self.bias, trials.n_categories, "category")
-        plain = [k for k, about in self.__dataclass_fields__.items() if "limits" in about.metadata]
-        return {name: getattr(self, name) for name in plain} | {"bias": self.bias or ()}
+        plain = {k: getattr(self, k) for k, about in self._fields().items() if "limits" in about}
+        return plain | {"bias": self.bias or ()}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -94,9 +94,9 @@ class Network(Biased):
 
     def _layout(self, trials: Trials) -> Layout:
         places, born, growing = self._nodes(trials)
-        columns = places.shape[1] if self.attention_per_node else 1
-        attention = np.repeat(self._attention(trials)[..., None], columns, axis=2)
-        return Layout(places.mT, born, attention, growing, spread=np.zeros(1))
+        rows = places.shape[1] if self.attention_per_node else 1
+        attention = self._attention(trials)[:, None].repeat(rows, axis=1)
+        return Layout(places, born, attention, growing, spread=np.zeros(1))
 
     def _deal(self, layout: Layout) -> Layout:
         """Deal a lone learner's nodes out to the lanes, most of which would otherwise idle."""
@@ -104,7 +104,7 @@ class Network(Biased):
         if self.attention_per_node or n_nodes <= 2 * WIDTH:
             return layout
         dealt = np.arange(math.ceil(n_nodes / WIDTH)) * WIDTH + np.arange(WIDTH)[:, None]
-        nodes = layout.nodes[0].take(dealt, axis=1, mode="clip").swapaxes(0, 1)
+        nodes = layout.nodes[0].take(dealt, axis=0, mode="clip")
         born = np.where(dealt < n_nodes, layout.born[0].take(dealt, mode="clip"), np.inf)
         return layout._replace(nodes=nodes, born=born, spread=np.ones(1))
 
@@ -116,10 +116,12 @@ class Network(Biased):
         """The arguments of a `NetworkRun`."""
 
         def as_users_see(attention: Floats) -> Floats:
-            return attention.mT if self.attention_per_node else attention[..., 0]
+            return attention if self.attention_per_node else attention[..., 0, :]
 
-        nodes = np.broadcast_to(layout.nodes, (trials.n_learners, *layout.nodes.shape[1:])).mT
-        if (spare := layout.born == np.inf).any():
+        nodes = checks.read_only(layout.nodes)
+        if len(nodes) < trials.n_learners:
+            nodes = np.broadcast_to(nodes, (trials.n_learners, *nodes.shape[1:]))
+        if np.count_nonzero(spare := layout.born == np.inf):
             nodes = masked(nodes, np.broadcast_to(spare[..., None], nodes.shape))
         attention = record.during.get("attention")
         return {

@@ -116,9 +116,9 @@ class Shift(RuleModel):
         share = taught * eq.annealed(self.reallocation, self.annealing, module.n_taught[0])
         eq.compare(module.outputs, category, self.wrong_teacher, self.humble, module.errors)
         exemplars.learn(self, module, self.association_rate, 1.0, taught)
-        target = module.earlier_attention[:, 0]
-        _aim(target, module.layout.attention[:, 0], self.reallocation_target)
-        eq.reallocate(module.attention[:, 0], target, share)
+        target = module.earlier_attention[0]
+        _aim(target, module.layout.attention[0], self.reallocation_target)
+        eq.reallocate(module.attention[0], target, share)
 
     def _numbers(self, trials: Trials) -> dict[str, Any]:
         target = REALLOCATION_TARGETS.index(self.reallocation_target)
@@ -134,7 +134,7 @@ def _aim(attention: Floats, first_rule: Floats, target: Any) -> None:
             most = max(most, attention[i])
         for i in range(len(attention)):
             attention[i] = attention[i] == most
-        eq.clip(attention, first_rule, 1.0)
+        eq.normalize(attention, first_rule, 1.0)
     elif not every(target == _PREVIOUS):
         for i in range(len(attention)):
             attention[i] = first_rule[i]

@@ -15,11 +15,11 @@ from catmodels.models.gcm import GCM
 def _compare(
     stimuli: Floats, nodes: Floats, attention: Floats, c: float, r: float, q: float
 ) -> Floats:
-    gaps, result = np.empty(nodes.shape), np.empty((len(stimuli), nodes.shape[1]))
+    gaps, result = np.empty(len(attention)), np.empty((len(stimuli), len(nodes)))
     for n in range(len(stimuli)):
-        eq.sum_gaps(nodes, stimuli[n], attention[:, None], r, gaps, result[n])
-        for j in range(nodes.shape[1]):
-            result[n, j] = eq.log_similarity(result[n, j], c, q / r)
+        for j in range(len(nodes)):
+            summed = eq.sum_gaps(nodes[j], stimuli[n], attention, r, gaps)
+            result[n, j] = eq.log_similarity(summed, c, q / r)
     return result
 
 
@@ -29,7 +29,7 @@ def _log_similarity(stimuli: ArrayLike, exemplars: ArrayLike, model: GCM) -> Flo
     checks.one_each("each of stimuli", rows[0], columns.shape[1], "dimension of the exemplars")
     attention = np.array(model.attention_on(rows.shape[1]))
     shape = model.specificity, model.distance_power, model.similarity_power
-    return _compare(rows, columns.T.copy(), attention, *shape)
+    return _compare(rows, columns, attention, *shape)
 
 
 def _weights(attention: ArrayLike | None) -> Vector:
