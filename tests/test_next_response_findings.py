@@ -25,8 +25,10 @@ def test_the_halves_share_out_each_condition_and_only_the_second_is_scored(study
 def test_stored_scores_can_be_computed_again(name):
     found = contest.score("Kruschke", contest.ENTRIES[name])
     gaps = found - contest.scores("Kruschke")[name]
-    assert abs(gaps.mean()) < 0.2  # the leads are 0.4 and 2.7
-    assert gaps.abs().mean() < 0.5
+    # Another processor's rounding can act as another seed does, and move these by 0.01 and 0.1.
+    # The nearest other entry is off by 0.14 and 0.4.
+    assert abs(gaps.mean()) < 0.06
+    assert gaps.abs().mean() < 0.25
 
 
 def test_five_of_the_six_targets_are_met():
