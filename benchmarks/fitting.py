@@ -24,11 +24,10 @@ CATLEARN = cm.ALCOVE(
 )
 # For each model, the effort of the search that its default is held to, and the step of its sample.
 LONGER = {
-    **dict.fromkeys([cm.ALCOVE, cm.RuleModel, cm.GCM], (16, 1)),
-    **dict.fromkeys([cm.ExemplarModel, cm.PrototypeModel], (4, 1)),
+    **dict.fromkeys([cm.ALCOVE, cm.APPLE, cm.RuleModel, cm.RuleModule, cm.GCM], (16, 1)),
+    **dict.fromkeys([cm.ExemplarModel, cm.PrototypeModel, cm.Shift, cm.ATRIUM], (4, 1)),
     cm.RationalModel: (16, 2),
-    **dict.fromkeys([cm.RuleModule, cm.APPLE], (16, 4)),
-    **dict.fromkeys([cm.SUSTAIN, cm.Shift, cm.ATRIUM], (4, 4)),
+    cm.SUSTAIN: (4, 2),
     **dict.fromkeys([cm.HypothesisSampler, cm.RulesAndExemplars, cm.RULEX], (4, 8)),
 }
 Row = tuple[str, str, str]

@@ -11,7 +11,8 @@ from catmodels.core.memory import once_per_trials
 from catmodels.core.model import as_model
 from catmodels.core.parameters import Range
 from catmodels.core.trials import Trials
-from catmodels.fitting.forecasts import SMALLEST, Simulator
+from catmodels.fitting.forecasts import Simulator
+from catmodels.fitting.mixture import SMALLEST
 
 Bound = Range | tuple[float, float]
 

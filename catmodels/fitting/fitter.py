@@ -18,9 +18,9 @@ from catmodels.fitting.forecasts import (
     Lapsing,
     Simulator,
     has_own_lapse,
-    mixture,
     reseeded,
 )
+from catmodels.fitting.mixture import mixture
 from catmodels.fitting.objectives import Likelihood, Objective
 from catmodels.fitting.problem import Problem
 from catmodels.fitting.progress import progress_bar

@@ -1,11 +1,10 @@
 """What a model with lapses expects of each response, given the person's earlier ones."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import Field, dataclass, replace
 from typing import Any, ClassVar, Protocol
 
 import numpy as np
-import scipy
 from numpy.typing import ArrayLike
 
 from catmodels.core import streams
@@ -13,10 +12,10 @@ from catmodels.core.checks import Floats
 from catmodels.core.model import DivergenceError, Model, Sets, as_model
 from catmodels.core.run import Run
 from catmodels.core.trials import NONE, Trials
+from catmodels.fitting.mixture import mixture
 
 LAPSE = 0.02  # the default chance of a blind guess: with two categories, a slip costs at most 4.6
 N_SEEDS = 8  # on which a random model's fit is scored
-SMALLEST = np.finfo(float).tiny  # a probability that rounds to 0 is a bad fit, not an endless one
 
 
 class Simulator(Protocol):
@@ -68,23 +67,6 @@ def _settled(model: Simulator, trials: Trials) -> list[tuple[Simulator, Floats]]
                 if column.any()
             ]
     return ways
-
-
-def mixture(trials: Trials, forecasts: Sequence[Floats], chances: Floats | None = None) -> Floats:
-    """Average forecasts by Bayes' rule, each weighted by how well it foretold earlier responses.
-
-    `chances` are the weights before the first trial: (forecasts, learners). By default, equal.
-    """
-    if len(forecasts) == 1:
-        return forecasts[0]
-    parts = np.array(forecasts)  # (forecasts, sets, learners, trials, categories)
-    chosen = np.take_along_axis(parts, trials.responses[None, None, :, :, None], axis=4)[..., 0]
-    evidence = np.log(np.where(trials.responses == NONE, 1, chosen + SMALLEST))
-    earlier = evidence.cumsum(axis=3) - evidence
-    if chances is not None:
-        with np.errstate(divide="ignore"):
-            earlier += np.log(chances)[:, None, :, None]
-    return np.einsum("fslt,fsltc->sltc", scipy.special.softmax(earlier, axis=0), parts)
 
 
 @dataclass(frozen=True, kw_only=True)

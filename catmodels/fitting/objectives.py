@@ -10,7 +10,8 @@ from catmodels.core import checks
 from catmodels.core.checks import Floats, Integers
 from catmodels.core.run import Run
 from catmodels.core.trials import NONE, Trials
-from catmodels.fitting.forecasts import LAPSE, SMALLEST, Responders, with_lapse
+from catmodels.fitting.forecasts import LAPSE, Responders, with_lapse
+from catmodels.fitting.mixture import SMALLEST
 
 Objective = Callable[..., float]  # of a run, or of a list of runs
 Summary = Callable[..., ArrayLike]  # likewise

@@ -13,7 +13,8 @@ from catmodels.core.checks import Floats
 from catmodels.core.model import DivergenceError, Model, as_model
 from catmodels.core.run import Run
 from catmodels.core.trials import Trials
-from catmodels.fitting.forecasts import SMALLEST, Lapsing, Simulator, changed, forecast
+from catmodels.fitting.forecasts import Lapsing, Simulator, changed, forecast
+from catmodels.fitting.mixture import SMALLEST
 from catmodels.fitting.objectives import GSquared, Likelihood, Objective, SumOfSquares
 
 _BATCH = 2**17  # probabilities held at once: few enough to stay in the processor's cache

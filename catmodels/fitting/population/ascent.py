@@ -7,7 +7,7 @@ import numpy as np
 import scipy
 
 from catmodels.core.checks import Floats, Integers
-from catmodels.fitting.forecasts import SMALLEST
+from catmodels.fitting.mixture import SMALLEST
 from catmodels.fitting.population.spread import Draws, Estimate, Spread
 
 STRIDE = 1.5  # standard errors: the longest of Newton's steps

@@ -14,7 +14,8 @@ from catmodels.core import streams
 from catmodels.core.checks import Floats, Integers, Mask
 from catmodels.core.model import as_model
 from catmodels.core.trials import NONE, Trials
-from catmodels.fitting.forecasts import forecast, mixture, reseeded
+from catmodels.fitting.forecasts import forecast, reseeded
+from catmodels.fitting.mixture import mixture
 from catmodels.fitting.space import Space
 
 Forecasts = NDArray[np.floating]  # (trials, categories, draws)
