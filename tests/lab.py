@@ -1,10 +1,13 @@
 """A real JupyterLab for tests to drive."""
 
 import json
+import os
 import secrets
 import subprocess
+import sys
 import time
 from contextlib import contextmanager
+from pathlib import Path
 
 NOTEBOOK = "jupyterapp.shell.currentWidget"
 
@@ -36,6 +39,13 @@ def serving(command, folder, environment):
             yield json.loads(next(private.glob("*/jpserver-*.json")).read_text())["url"], token
         finally:
             server.terminate()
+
+
+def serving_with_this_package(folder):
+    """As `serving`, with kernels that import the package under test."""
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    environment = os.environ | {"PATH": path, "PYTHONPATH": str(Path(__file__).parents[1])}
+    return serving([sys.executable, "-m", "jupyterlab"], folder, environment)
 
 
 def wait_for_kernel(page):

@@ -1,11 +1,9 @@
 """A chapter in real JupyterLab: Run All, move its controls, save it, and open it again."""
 
-import os
 import shutil
-import sys
 from pathlib import Path
 
-from lab import NOTEBOOK, run_command, serving, wait_for_kernel
+from lab import NOTEBOOK, run_command, serving_with_this_package, wait_for_kernel
 from playwright.sync_api import expect
 
 ROOT = Path(__file__).parents[1]
@@ -21,8 +19,6 @@ def moves(control, picture):
 def test_solutions_stay_folded_and_figures_outlive_the_kernel(page, tmp_path):
     (folder := tmp_path / "chapters").mkdir()
     shutil.copy(ROOT / "chapters" / "similarity.ipynb", folder)
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    environment = os.environ | {"PATH": path, "PYTHONPATH": str(ROOT)}
     slider = page.locator("figure:has(> .catmodels-slider)")
     panel = page.locator(".jp-OutputArea:has(.catmodels-live)")
     # By default Jupyter draws only the cells in view.
@@ -30,7 +26,7 @@ def test_solutions_stay_folded_and_figures_outlive_the_kernel(page, tmp_path):
     settings.mkdir(parents=True)
     (settings / "tracker.jupyterlab-settings").write_text('{"windowingMode": "none"}')
     page.set_default_timeout(PATIENCE)
-    with serving([sys.executable, "-m", "jupyterlab"], folder, environment) as (address, token):
+    with serving_with_this_package(folder) as (address, token):
         page.goto(f"{address}lab/tree/similarity.ipynb?token={token}")
         wait_for_kernel(page)
         run_command(page, "notebook:run-all-cells")

@@ -1,15 +1,10 @@
 """Play in real JupyterLab, from the chapter's own cells."""
 
-import json
-import os
-import secrets
-import subprocess
-import sys
-import time
 from pathlib import Path
 
 import nbformat
 import pytest
+from lab import NOTEBOOK, run_command, serving_with_this_package
 from playing import PATIENCE, SAVED_RUNS, Participant, head, rows_of
 from playwright.sync_api import expect
 
@@ -20,34 +15,14 @@ from dataclasses import replace
 task = widgets.task("rule-and-exception", short=True)
 task = replace(task, feedback_time=0, blank_time=0, time_limit=60)
 """
-NOTEBOOK = "jupyterapp.shell.currentWidget"
 
 
 @pytest.fixture
 def lab(tmp_path):
-    """The address of a JupyterLab that serves tmp_path, with settings of its own."""
-    private, token = tmp_path / ".jupyter", secrets.token_hex()
-    folders = ["JUPYTER_CONFIG", "JUPYTER_RUNTIME", "JUPYTERLAB_SETTINGS", "JUPYTERLAB_WORKSPACES"]
-    environment = os.environ | {f"{name}_DIR": str(private / name) for name in folders}
-    environment["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    environment["PYTHONPATH"] = str(ROOT)
-    options = [
-        *["--no-browser", "--allow-root", "--ip=127.0.0.1", "--port=0", "--log-level=ERROR"],
-        *["--expose-app-in-browser", f"--IdentityProvider.token={token}"],
-        "--LabApp.news_url=None",
-        "--LabApp.extension_manager=readonly",
-        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
-    ]
-    command = [sys.executable, "-m", "jupyterlab", *options]
-    with subprocess.Popen(command, cwd=tmp_path, env=environment) as server:
-        try:
-            while not any(private.glob("*/jpserver-*-open.html")):
-                assert server.poll() is None, "JupyterLab did not start"
-                time.sleep(0.2)
-            address = json.loads(next(private.glob("*/jpserver-*.json")).read_text())["url"]
-            yield f"{address}lab/tree/participant.ipynb?token={token}"
-        finally:
-            server.terminate()
+    """The address of the chapter, in a JupyterLab that serves tmp_path/course."""
+    (tmp_path / "course").mkdir()
+    with serving_with_this_package(tmp_path / "course") as (address, token):
+        yield f"{address}lab/tree/participant.ipynb?token={token}"
 
 
 def write_notebook(path):
@@ -63,12 +38,12 @@ def run_cells(page, *cells):
     page.wait_for_function(f"window.{NOTEBOOK}?.sessionContext?.session?.kernel?.status == 'idle'")
     for cell in cells:
         page.evaluate(f"{NOTEBOOK}.content.activeCellIndex = {cell}")
-        page.evaluate("async () => { await jupyterapp.commands.execute('notebook:run-cell') }")
+        run_command(page, "notebook:run-cell")
 
 
 def test_an_old_run_is_finished_through_a_rerun_and_a_restart(page, lab, tmp_path):
-    write_notebook(tmp_path / "participant.ipynb")
-    (folder := tmp_path / "my-runs").mkdir()
+    write_notebook(tmp_path / "course/participant.ipynb")
+    (folder := tmp_path / "course/my-runs").mkdir()
     (saved := folder / "rule-and-exception-short_D2 (1).csv").write_bytes(head(OLD_RUN, 10))
     old = rows_of(OLD_RUN)
     keys = old["key"].tolist()
