@@ -97,8 +97,8 @@ def misses() -> list[Row]:
 
 def sample(model: type[cm.Model]) -> list[cm.Trials]:
     """Runs on which the search was not tuned: some short ones, and two long ones if cheap."""
-    # The usual sample showed that the prototype model is rugged, so it is checked on another.
-    first, step = 6 if model is cm.PrototypeModel else 4, LONGER[model][1]
+    # The usual sample showed that these two are rugged, so they are checked on another.
+    first, step = 6 if model in (cm.PrototypeModel, cm.Shift) else 4, LONGER[model][1]
     short = [
         cm.real_runs.nosofsky_1994_runs().select(slice(first, None, 9 * step)),
         cm.real_runs.kruschke_1993_runs().select(slice(first, None, 8 * step)),

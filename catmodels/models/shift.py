@@ -101,7 +101,7 @@ class Shift(RuleModel):
 
     specificity: float = parameter(6, Range(0.1, 30, log=True, per_distance="similarity_power"))
     association_rate: float = parameter(0.05, Range(0.001, 1, log=True))
-    attention_rate: float = parameter(0.01, Range(0.0001, 5, log=True))
+    attention_rate: float = parameter(0.01, Range(0.0001, 5, log=True, rugged=True))
     reallocation: float = parameter(0.5, Range(0, 1), high=1)
     annealing: float = parameter(0.142, Range(0.001, 10, log=True))
     reallocation_target: str = "rule"
