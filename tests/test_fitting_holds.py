@@ -232,3 +232,25 @@ def test_a_random_model_is_not_flattered_by_a_seed():
     assert abs(fits[0].loss - fits[1].loss) < 4 * np.hypot(*errors) + 0.5
     assert log_likelihood_of(fits[0].run) == pytest.approx(fits[0].log_likelihood)
     assert cm.fit_participants(maker, person, free=[]).monte_carlo_error[0] > 0
+
+
+@dataclass(frozen=True)
+class Needle:
+    """Right only very near its own values, which an unrelated start will hardly find."""
+
+    a: float = 0.5
+    b: float = 0.5
+    c: float = 0.5
+    d: float = 0.5
+    e: float = 0.5
+    f: float = 0.5
+
+    def simulate(self, trials):
+        found = np.linalg.norm(np.subtract(list(vars(self).values()), 0.5)) < 0.08
+        return np.tile([0.1, 0.9] if found else [0.5, 0.5], (1, trials.n_trials, 1))
+
+
+def test_starts_that_descend_from_the_best_do_not_count_as_agreeing():
+    person = cm.Trials(np.zeros((1, 20, 1)), np.ones((1, 20), int), responses=np.ones((1, 20), int))
+    best = cm.fit(Needle(), person, bounds=dict.fromkeys("abcdef", (0, 1)), effort=0.5)
+    assert best.loss < 3 and not best.starts_agreed

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from catmodels.core.checks import Floats
+from catmodels.core.checks import Floats, Integers
 from catmodels.fitting.race import screen, to_faces
 from catmodels.fitting.surface import Surface
 
@@ -40,7 +40,7 @@ FINE_NUDGE, FINELY_SETTLED = 1e-6, 1e-3  # for the winner's last steps
 
 
 def scoring(surfaces: Sequence[Surface], effort: float, seed: int) -> list[Floats]:
-    """Where each start ended on each surface. The surfaces are variants of one model."""
+    """The best ends on each surface, from unrelated starts. Surfaces are variants of one model."""
     width, rng = surfaces[0].space.width, np.random.default_rng(seed)
     size = min(width, len(surfaces[0].space.axes), WIDEST)  # a vector counts as one parameter
     n_starts = max(FINISHERS, round(STARTS * size**2 * math.sqrt(effort)))
@@ -48,6 +48,7 @@ def scoring(surfaces: Sequence[Surface], effort: float, seed: int) -> list[Float
 
     ends, losses = np.empty((0, width)), np.empty(0)
     owners = np.empty(0, dtype=int)  # the surface of each end
+    families = np.empty(0, dtype=int)  # and the first of the ends from which it descends
     wave = idle = 0
     while wave == 0 or idle < _patience(losses[owners == owners[losses.argmin()]], size, effort):
         record = losses.min(initial=math.inf)
@@ -56,8 +57,12 @@ def scoring(surfaces: Sequence[Surface], effort: float, seed: int) -> list[Float
                 continue
             if wave == 0:
                 starts = _lowest(surface, np.vstack([surface.guesses, spread]), n_starts)
+                parents = np.full(n_starts, -1)
             else:
-                starts = _later_starts(surface, ends, losses, n_starts, rng)
+                starts, parents = _later_starts(surface, ends, losses, n_starts, rng)
+            own = len(ends) + np.arange(n_starts)
+            families = np.append(families, own)
+            families[own[parents >= 0]] = families[parents[parents >= 0]]
             points, values = _descend(surface, starts, surface.rounding, SETTLED)
             ends, losses = np.vstack([ends, points]), np.append(losses, values)
             owners = np.append(owners, np.full(len(points), i))
@@ -68,7 +73,9 @@ def scoring(surfaces: Sequence[Surface], effort: float, seed: int) -> list[Float
     polished, _ = _descend(surface, ends[[best]], FINE_NUDGE, FINELY_SETTLED)
     if surface.slopes(polished, surface.rounding).losses[0] < losses[best]:
         ends[best] = polished[0]
-    leaders = np.argsort(losses, kind="stable")[:FINISHERS]
+    # A start made from a good end often returns to it, which is no sign that it is the best.
+    order = np.argsort(losses, kind="stable")
+    leaders = order[np.sort(np.unique(families[order], return_index=True)[1])[:FINISHERS]]
     return [ends[leaders[owners[leaders] == i]] for i in range(len(surfaces))]
 
 
@@ -89,17 +96,20 @@ def _lowest(surface: Surface, points: Floats, n: int) -> Floats:
 
 def _later_starts(
     surface: Surface, ends: Floats, losses: Floats, n_starts: int, rng: np.random.Generator
-) -> Floats:
-    """Each is the best of its own candidates. A third owe nothing to the `ends`."""
+) -> tuple[Floats, Integers]:
+    """Starts, each the best of its own candidates, and the end that each is made from.
+
+    A third owe nothing to the `ends`, and have -1.
+    """
     _, distinct = np.unique(np.round(losses / GAIN), return_index=True)
-    parents = ends[rng.choice(distinct[:PARENTS], n_starts)][:, None]
+    parents = rng.choice(distinct[:PARENTS], n_starts)
     shape = n_starts, CANDIDATES, ends.shape[1]
     redrawn = rng.random((n_starts, 1, ends.shape[1])) < REDRAWN
     redrawn[::3] = True
-    near = np.clip(parents + rng.normal(0, JITTER, shape), 0, 1)
+    near = np.clip(ends[parents, None] + rng.normal(0, JITTER, shape), 0, 1)
     candidates = np.where(redrawn, _tilted(surface, to_faces(rng.random(shape))), near)
     best = surface.losses(candidates.reshape(-1, shape[2])).reshape(shape[:2]).argmin(axis=1)
-    return candidates[np.arange(n_starts), best]
+    return candidates[np.arange(n_starts), best], np.where(redrawn.all(axis=(1, 2)), -1, parents)
 
 
 def _descend(
