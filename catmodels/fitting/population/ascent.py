@@ -53,7 +53,7 @@ def advance(draws: Draws, start: Spread) -> Estimate:
         even, odd = (np.nan_to_num(start.log_likelihood(draws.half(i))[1]) for i in range(2))
     prior = _curvature(start, lambda spread: spread.log_prior()[1])
     curvature = _clipped(_information(draws, start, even, odd) + prior, 1, np.inf)
-    inverse, noise = np.linalg.inv(curvature), _noise(even, odd)
+    inverse, noise = np.linalg.inv(curvature).astype(float), _noise(even, odd)
     covariance = _clustered(inverse, even / 2 + odd / 2, draws.owners) + inverse @ noise @ inverse
     covariance = _clipped(covariance, 0, 1)  # no vaguer than the prior
     errors = np.sqrt(covariance.diagonal())
