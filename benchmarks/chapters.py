@@ -16,7 +16,6 @@ from pathlib import Path
 from statistics import median
 
 import nbformat
-import pandas as pd
 from nbclient import NotebookClient
 
 CHAPTERS = Path(__file__).parents[1] / "chapters"
@@ -34,12 +33,15 @@ def measure():
     kinds = ipywidgets.SelectionSlider, ipywidgets.Dropdown, ipywidgets.Checkbox
     redraws = []
     for control in [thing for thing in gc.get_objects() if type(thing) in kinds]:
-        options = getattr(control, "options", [("", False), ("", True)])
-        for value in (options[0][1], options[-1][1], control.value):
-            if value != control.value:
+        trait, ends = "value", [False, True]
+        if hasattr(control, "options"):
+            trait, ends = "index", [0, len(control.options) - 1]
+        for place in [*ends, getattr(control, trait)]:
+            if place != getattr(control, trait):
                 start = time.perf_counter()
-                control.value = value
-                redraws.append([time.perf_counter() - start, f"{control.description} = {value}"])
+                setattr(control, trait, place)
+                seconds = time.perf_counter() - start
+                redraws.append([seconds, f"{control.description} = {control.value}"])
     print(json.dumps([cpu, memory, redraws]))
 
 measure()
@@ -65,8 +67,9 @@ def measure(path: Path) -> Iterator[tuple[str, str, str]]:
 def main(names: list[str]) -> None:
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     paths = [CHAPTERS / f"{name}.ipynb" for name in names] or sorted(CHAPTERS.glob("*.ipynb"))
-    rows = [row for path in paths for row in measure(path)]
-    print(pd.DataFrame(rows, columns=["measure", "result", "target"]).to_string(index=False))
+    for path in paths:
+        for what, result, target in measure(path):
+            print(f"{what:70} {result:>22}  {target}", flush=True)
 
 
 if __name__ == "__main__":

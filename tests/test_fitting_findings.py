@@ -71,9 +71,14 @@ def test_decisiveness_and_association_rate_trade_off_but_their_product_recovers(
 
 def test_type_1_cannot_tell_exemplars_from_prototypes():
     models = {"exemplar": cm.ExemplarModel, "prototype": cm.PrototypeModel}
-    orders = replace(shepard.experiment(1), blocks=16, frequencies=1).trials(30)
-    shares = cm.recover_models(models, orders, dict.fromkeys(models, TRUTH), effort=0.2)
-    assert np.diag(shares).mean() < 0.7
+    design = replace(shepard.experiment(1), blocks=16, frequencies=1)
+    truths = dict.fromkeys(models, TRUTH)
+    # One class of 30 gives anything from .4 to .7.
+    classes = [
+        cm.recover_models(models, design.trials(30, seed), truths, effort=0.2, seed=seed)
+        for seed in range(4)
+    ]
+    assert np.mean([np.diag(shares) for shares in classes]) < 0.7
 
 
 @pytest.mark.individual_data

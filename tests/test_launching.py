@@ -52,7 +52,8 @@ def launch_path(build_book, folder):
     """Where on Binder's server the launch button of Welcome leads."""
     (folder / "chapters").mkdir(parents=True)
     notebook = json.loads((ROOT / "chapters" / "welcome.ipynb").read_text(encoding="utf-8"))
-    notebook["cells"] = notebook["cells"][:1]  # the rest links to pages that this site lacks
+    title = notebook["cells"][0] | {"source": "# Welcome"}
+    notebook["cells"] = [title]  # the text links to pages that this site lacks
     (folder / "chapters" / "welcome.ipynb").write_text(json.dumps(notebook))
     (folder / "_toc.yml").write_text("format: jb-book\nroot: chapters/welcome\n")
     site = build_book(folder, BOOK_REPOSITORY_URL="https://github.com/example/book")
@@ -86,7 +87,7 @@ def test_binders_steps_end_in_a_chapter_that_a_reader_can_change(page, build_boo
         editor.fill(f"{edited}\nprint('Rate:', model.attention_rate)")
         editor.press("Shift+Enter")
         expect(simulation.locator(".jp-OutputArea")).to_contain_text("Rate: 0", timeout=PATIENCE)
-        figure.get_by_role("textbox").press("Shift+Enter")
+        page.keyboard.press("Shift+Enter")  # the figure's cell, whose code is folded
         expect(picture).not_to_have_attribute("src", stored_picture, timeout=PATIENCE)
         expect(picture).to_be_visible()
 
