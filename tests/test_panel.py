@@ -118,3 +118,15 @@ def test_a_redrawn_figure_keeps_nothing_of_the_last_lines():
 def test_panel_names_a_bad_argument(opened, options, cause):
     with pytest.raises(ValueError, match=cause):
         opened(cm.ALCOVE(), **options)
+
+
+@pytest.mark.parametrize("model", [cm.ATRIUM(rule_dimension=0), cm.RuleModule(), cm.Shift()])
+def test_a_control_can_be_moved_back_to_an_unset_value(model):
+    unset = [c for c in controls_for(model, TRIALS, {}) if c.widgets[0].value == "default"]
+    assert unset
+    for control in unset:
+        (widget,) = control.widgets
+        widget.index = 1
+        assert control.read() is not None
+        widget.index = 0
+        assert control.read() is None and widget.label == "default"

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields, replace
+from typing import Any
 
 import ipywidgets
 import numpy as np
@@ -12,6 +13,7 @@ from catmodels.core.trials import Trials
 from catmodels.fitting.axes import Axis, Bound, axis_of
 
 STEPS = 41
+UNSET = "default"  # stands for None, which a widget would take for nothing being selected
 LOOK = {"style": {"description_width": "10.5em"}, "layout": {"width": "29em", "max_width": "98%"}}
 
 
@@ -38,8 +40,7 @@ def controls_for(model: Model, trials: Trials, bounds: Mapping[str, Bound]) -> l
             box = ipywidgets.Checkbox(value, **_named(name))
             controls.append(_single(name, box))
         elif name in choices:
-            options = dict.fromkeys([value, *choices[name].values])
-            labelled = [(_label(option), option) for option in options]
+            labelled = list(map(_option, dict.fromkeys([value, *choices[name].values])))
             controls.append(_single(name, ipywidgets.Dropdown(**_named(name), options=labelled)))
         elif name in bounds or name in ranges:
             main = name in bounds or ranges[name].free
@@ -68,7 +69,7 @@ def _sliders(
     sliders = [_slider(entry, at, steps) for entry, at in zip(axis.entries, starts, strict=True)]
 
     def read() -> object:
-        entries = [slider.value for slider in sliders]
+        entries = list(map(_value, sliders))
         if entries == starts:
             return value
         return [entry / (sum(entries) or 1) for entry in entries] if shared else entries
@@ -85,21 +86,26 @@ def _steps(axis: Axis, can_be_zero: bool) -> list[float]:
 
 
 def _slider(name: str, value: float | None, steps: list[float]) -> ipywidgets.SelectionSlider:
-    by_label = {_label(step): step for step in [*steps, value]}  # the model's own value stays exact
-    options = sorted(by_label.items(), key=lambda pair: -np.inf if pair[1] is None else pair[1])
-    index = [step for _, step in options].index(value)
+    by_label = dict(map(_option, [*steps, value]))  # the model's own value stays exact
+    options = sorted(by_label.items(), key=lambda pair: -np.inf if pair[0] == UNSET else pair[1])
+    index = options.index(_option(value))
     return ipywidgets.SelectionSlider(**_named(name), options=options, index=index)
 
 
 def _single(name: str, widget: ipywidgets.ValueWidget, main: bool = False) -> Control:
-    return Control(name, [widget], lambda: widget.value, main)
+    return Control(name, [widget], lambda: _value(widget), main)
 
 
 def _named(name: str) -> dict[str, object]:
     return {"description": name, **LOOK}
 
 
-def _label(value: object) -> str:
+def _option(value: object) -> tuple[str, Any]:
+    """The label and the value by which a widget lists a parameter's value."""
     if value is None:
-        return "default"
-    return f"{value:.3g}" if isinstance(value, float | int) else str(value)
+        return UNSET, UNSET
+    return f"{value:.3g}" if isinstance(value, float | int) else str(value), value
+
+
+def _value(widget: ipywidgets.ValueWidget) -> Any:
+    return None if widget.value == UNSET else widget.value
