@@ -83,6 +83,12 @@ def test_divergence_is_named_and_the_panel_goes_on(opened):
     assert gap(cm.ALCOVE(humble=False)) in status.value
 
 
+def test_a_summary_that_is_undefined_gives_words_and_no_nan(opened):
+    controls, status, _ = opened(cm.ALCOVE(), lambda run: errors(run).where(errors(run) != 0.5))
+    controls["decisiveness"].value = 0
+    assert "nothing to compare" in status.value
+
+
 @pytest.mark.parametrize("model", MODELS, ids=lambda model: type(model).__name__)
 def test_every_number_has_a_control_that_starts_at_the_models_value(model):
     controls = controls_for(model, TRIALS, {})

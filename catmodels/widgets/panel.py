@@ -85,7 +85,10 @@ def _lined_up(people: pd.DataFrame, model: pd.DataFrame) -> pd.DataFrame:
 
 
 def _misfit(result: pd.DataFrame, people: pd.DataFrame) -> str:
-    gap = np.sqrt(np.nanmean((result - people).to_numpy() ** 2))
+    gaps = (result - people).to_numpy()
+    if np.isnan(gaps).all():
+        return "With these values, the model gives nothing to compare with people."
+    gap = np.sqrt(np.nanmean(gaps**2))
     return f"Root mean squared gap between model and people: <b>{gap:.3f}</b>"
 
 
