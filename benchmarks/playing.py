@@ -1,7 +1,9 @@
-"""Time writing the playable pages, and reading a class's files."""
+"""Time writing the playable pages, and reading and pooling a class's files."""
 
+import io
 import tempfile
 import time
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import catmodels as cm
@@ -22,3 +24,7 @@ for size in [30, 300]:
         start = time.process_time()
         assert task.read(scratch).n_learners == size
         print(f"reading {size} runs: {time.process_time() - start:.1f} CPU s")
+        start = time.process_time()
+        with redirect_stdout(io.StringIO()):
+            widgets.pool_class(scratch, task, simulated=True)
+        print(f"pooling them: {time.process_time() - start:.1f} CPU s")
