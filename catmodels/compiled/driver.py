@@ -5,6 +5,7 @@ compiled for eight jobs at once (see `lanes`).
 """
 
 import hashlib
+import operator
 from collections import namedtuple
 from collections.abc import Callable
 from functools import cache, partial
@@ -16,7 +17,7 @@ from numpy.typing import NDArray
 
 from catmodels.compiled import jit, lanes, rows
 from catmodels.compiled.lanes import WIDTH, every, to_fixed_tuple
-from catmodels.compiled.rows import Tables, latest, pick, twin, write, write_all
+from catmodels.compiled.rows import Tables, latest, on_each, pick, twin, write, write_all
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.integer[Any]]
@@ -97,17 +98,26 @@ def _follow(steps: Steps, uses_responses: bool, compile_loop: Step) -> Step:
     return follow
 
 
-def _filter(steps: Steps, uses_responses: bool) -> Step:
+def _filter(steps: Steps, uses_responses: bool, compile_loop: Step, store: Step) -> Step:
     """Many paths, each weighted by how well it has foreseen the person: a particle filter."""
     start, answer, learn, shown = steps
+
+    @on_each
+    @compile_loop
+    def ask(state, path, self, stimulus, answers):  # type: ignore[no-untyped-def]
+        write(answers, path, 0, answer(self, state, stimulus))
+
+    @on_each
+    @compile_loop
+    def teach(state, path, self, stimulus, category, response, states):  # type: ignore[no-untyped-def]
+        store(states, path, learn(self, state, stimulus, category, response))
 
     def average(self, task, seen, lapse, n_paths, out, job):  # type: ignore[no-untyped-def]
         stimuli, categories, responses, _ = seen
         states = [start(self, task) for _ in range(n_paths)]
         weights, answers = np.full(n_paths, 1 / n_paths), np.empty((n_paths, 1, task.n_categories))
         for t in range(len(stimuli)):
-            for path in range(n_paths):
-                write(answers, path, 0, answer(self, states[path], stimuli[t]))
+            ask(states, (self, stimuli[t], answers))
             chances = (1 - lapse) * answers[:, 0] + lapse / task.n_categories
             for k in range(task.n_categories):
                 out.probabilities[job, t, k] = (weights * chances[:, k]).sum()
@@ -116,13 +126,15 @@ def _filter(steps: Steps, uses_responses: bool) -> Step:
             if n_paths * (weights**2).sum() > 2:  # under half of the paths still count
                 marks = (task.rng.random() + np.arange(n_paths)) / n_paths
                 parents = np.searchsorted(weights.cumsum()[:-1], marks)
-                states = [twin(states[parent], task.rng) for parent in parents]
+                states = [  # a parent lives on as its first child, which saves a copy
+                    twin(states[parent], task.rng)
+                    if path and parent == parents[path - 1]
+                    else states[parent]
+                    for path, parent in enumerate(parents)
+                ]
                 weights[:] = 1 / n_paths
             if uses_responses or categories[t] >= 0:
-                for path in range(n_paths):
-                    states[path] = learn(
-                        self, states[path], stimuli[t], categories[t], responses[t]
-                    )
+                teach(states, (self, stimuli[t], categories[t], responses[t], states))
         write_all(out.after, job, 0, shown(self, states[0]))
 
     return average
@@ -187,10 +199,14 @@ def build(steps: Steps, names: tuple[str, ...], mode: Mode, replays: bool, many:
         loop = job if mode == "compiled" else jit.loop
     start, answer, learn, shown = job(steps.start), *map(paste, steps[1:])
     tell = learn if replays else paste(lambda self, state, x, k, response: learn(self, state, x, k))
-    keep = latest if mode in ("plain", "compiled") else paste(lambda state, returned: state)
+    in_place = mode in ("in place", "wide")
+    keep = paste(lambda state, returned: state) if in_place else latest
+    store = paste(lambda states, path, state: None) if in_place else operator.setitem
     step = paste(lambda self, state, x, k, response: keep(state, tell(self, state, x, k, response)))
     ready = Steps(start, answer, step, shown)
-    run = job(_filter(ready, replays)) if many else paste(_follow(ready, replays, loop))
+    run = (
+        job(_filter(ready, replays, loop, store)) if many else paste(_follow(ready, replays, loop))
+    )
 
     Parameters = namedtuple(label, names)  # type: ignore[misc]
     named = _unchanged if mode == "plain" else paste(lambda values: Parameters(*values))

@@ -5,11 +5,14 @@ does, and the overload beneath it says the same to numba.
 """
 
 import copy
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numpy as np
 from numba import types
-from numba.extending import intrinsic, overload
+from numba.core import cgutils
+from numba.cpython.listobj import ListInstance
+from numba.extending import intrinsic, is_jitted, overload
 
 from catmodels.compiled.jit import equation, helper
 from catmodels.compiled.lanes import INLINE, WIDTH, get_lane, lanes, set_lane, to_fixed_tuple
@@ -141,6 +144,30 @@ def _twin(state, rng):  # type: ignore[no-untyped-def]
     if isinstance(state, types.Array | types.Set | types.DictType) and state.mutable:
         return lambda state, rng: state.copy()
     return lambda state, rng: state
+
+
+def on_each(step: Callable[..., None]) -> Any:
+    """A function of (states, arguments) that calls `step(state, position, *arguments)` on each."""
+
+    def plain(states: list[Any], arguments: tuple[Any, ...]) -> None:
+        for position, state in enumerate(states):
+            step(state, position, *arguments)
+
+    # numba's own loop counts references to each state's arrays, which takes two thirds of the time.
+    def compiled(typing, states, arguments):  # type: ignore[no-untyped-def]
+        function = types.Dispatcher(step)
+        call = function.get_call_type(typing, (states.dtype, types.intp, *arguments), {})
+
+        def emit(context, builder, _, values):  # type: ignore[no-untyped-def]
+            items = ListInstance(context, builder, states, values[0])
+            rest = cgutils.unpack_tuple(builder, values[1])
+            with cgutils.for_range(builder, items.size) as loop:
+                state = items.getitem(loop.index)
+                context.get_function(function, call)(builder, (state, loop.index, *rest))
+
+        return types.none(states, arguments), emit
+
+    return intrinsic(compiled) if is_jitted(step) else plain
 
 
 def latest(state: State, returned: State | None) -> State:
