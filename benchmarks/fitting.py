@@ -26,9 +26,10 @@ CATLEARN = cm.ALCOVE(
 LONGER = {
     **dict.fromkeys([cm.ALCOVE, cm.APPLE, cm.RuleModel, cm.RuleModule, cm.GCM], (16, 1)),
     **dict.fromkeys([cm.ExemplarModel, cm.PrototypeModel, cm.Shift, cm.ATRIUM], (4, 1)),
-    cm.RationalModel: (16, 2),
-    cm.SUSTAIN: (4, 2),
-    **dict.fromkeys([cm.HypothesisSampler, cm.RulesAndExemplars, cm.RULEX], (4, 8)),
+    **dict.fromkeys([cm.DecisionBound, cm.OneDimensionBound, cm.ConjunctionBound], (16, 2)),
+    **dict.fromkeys([cm.RationalModel, cm.LearningCurve], (16, 2)),
+    **dict.fromkeys([cm.SUSTAIN, cm.HypothesisSampler, cm.RulesAndExemplars], (4, 2)),
+    **dict.fromkeys([cm.RULEX, cm.COVIS], (4, 2)),
 }
 Row = tuple[str, str, str]
 

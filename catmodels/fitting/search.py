@@ -9,9 +9,10 @@ import numpy as np
 from catmodels.core import checks
 from catmodels.core.checks import Floats
 from catmodels.core.model import as_model
+from catmodels.fitting.digging import dig
 from catmodels.fitting.race import race
-from catmodels.fitting.scoring import scoring
 from catmodels.fitting.surface import Surface
+from catmodels.fitting.waves import waves
 
 Optimizer = Callable[..., object]  # as scipy's global ones: (function, bounds) -> result
 
@@ -47,7 +48,12 @@ class Search:
             return [self._by_optimizer(self.optimizer, surface, width) for surface in surfaces]
         if not all(surface.has_slopes for surface in surfaces):
             return [race(one.losses, one.guesses, self.effort, self.seed) for one in surfaces]
-        return scoring(surfaces, self.effort * _allowance(first), self.seed)
+        ruggedness = _RUGGED if any(axis.range.rugged for axis in first.space.axes) else 1
+        effort = self.effort / _cost(first)
+        ends = waves(surfaces, effort * ruggedness, self.seed)
+        if first.problem.by_forecast and not first.long:
+            dig(ends, effort, self.seed)
+        return ends.leaders()
 
     def _by_optimizer(self, optimizer: Optimizer, surface: Surface, width: int) -> Floats:
         """Two runs, so that they can disagree, or one if the optimizer takes no `rng`."""
@@ -61,11 +67,10 @@ class Search:
         return np.clip(points, 0, 1)
 
 
-def _allowance(surface: Surface) -> float:
-    """What the effort is multiplied by: less where a set is costly, more where peaks are many."""
-    ruggedness = _RUGGED if any(axis.range.rugged for axis in surface.space.axes) else 1
+def _cost(surface: Surface) -> float:
+    """What the effort is divided by, since one set of values may take long."""
     if surface.problem.by_residual:
-        return ruggedness / _SUMMARY
+        return _SUMMARY
     # A crowd's likelihood is costly, and far smoother than one person's.
     cost = max(1, sum(group.n_learners for group in surface.problem.groups) / _FEW_RUNS)
-    return ruggedness / cost / (1 if as_model(surface.model).traits.batched else _UNBATCHED)
+    return cost * (1 if as_model(surface.model).traits.batched else _UNBATCHED)
