@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from scipy.optimize import approx_fprime
 
 import catmodels as cm
-from catmodels.fitting.population.spread import Draws, Spread
+from catmodels.fitting.population.spread import Draws, Estimate, Spread
 
 CUBE = np.array(list(product((0, 1), repeat=3)))
 ABOUT = pd.DataFrame({"group": ["quick", "slow"] * 8, "age": np.arange(16.0)})
@@ -48,6 +48,13 @@ def test_too_few_draws_are_reported():
     rough = quick(effort=0.01)
     assert not rough.people.reliable.all()
     assert "raise effort" in repr(rough)
+
+
+@pytest.mark.parametrize(("later", "distance"), [(-1.5, 0), (1.5, 1.5)])
+def test_two_rounds_cancel_their_noise_but_not_a_drift(later, distance):
+    first, second = (Spread.around(np.array([mean]), 1) for mean in (0.0, 1.0))
+    both = Estimate(second, np.eye(2), (later, 0)).pooled(Estimate(first, np.eye(2), (1.5, 0)))
+    assert both.distance == distance and both.best.effects.item() == 0.5
 
 
 def test_a_seed_repeats_and_a_population_can_be_stored(population):

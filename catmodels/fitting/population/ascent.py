@@ -65,8 +65,8 @@ def advance(draws: Draws, start: Spread) -> Estimate:
     else:
         best = most_probable(draws, start)
     move = best.numbers - start.numbers
-    distance = np.abs(step / errors)[: best.effects.size + len(best.factor)].max()
-    return Estimate(best, covariance + np.outer(move, move), float(distance))
+    offsets = (step / errors)[: best.effects.size + len(best.factor)]
+    return Estimate(best, covariance + np.outer(move, move), tuple(offsets))
 
 
 def _information(draws: Draws, spread: Spread, even: Floats, odd: Floats) -> Floats:

@@ -18,7 +18,7 @@ from catmodels.fitting.forecasts import Simulator
 from catmodels.fitting.objectives import Likelihood
 from catmodels.fitting.participants import row_labels
 from catmodels.fitting.population import person
-from catmodels.fitting.population.rounds import SETTLED, fit_some
+from catmodels.fitting.population.rounds import RELIABLE, SETTLED, fit_some
 from catmodels.fitting.population.sample import Sample
 from catmodels.fitting.population.spread import Draws, Estimate
 from catmodels.fitting.table import Fits, Source, fingerprint
@@ -27,7 +27,6 @@ if TYPE_CHECKING:
     from arviz import InferenceData
 
 QUANTILES = {"": 0.5, "_low": 0.05, "_high": 0.95}
-RELIABLE = 30  # effective draws. With fewer, an interval's ends are set by a draw or two
 FORECAST = person.Budget(512, 150, 10)  # for predicting one person
 _N_POPULATIONS = 4096  # drawn for the intervals of the population
 _N_MIXED = 64  # and for each person's posterior

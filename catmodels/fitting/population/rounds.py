@@ -22,6 +22,8 @@ TOLERANCES = (0.3, 0.4, 0.4, 0.6, 0.8, *[SETTLED] * 5)  # the distance that ends
 FULL_SAMPLE = 120  # people
 N_KEPT = 512  # draws of each person
 STALE = 0.5  # at the end, whoever has under this share of enough draws is drawn again
+RELIABLE = 30  # effective draws. With fewer, an interval's ends are set by a draw or two
+RESCUES = (2, 4, 8)  # so whoever still has fewer is drawn in waves so many times as large
 
 
 def fit_everyone(sample: Sample) -> tuple[Draws, Estimate]:
@@ -86,11 +88,21 @@ def _refine(sample: Sample, draws: Draws, estimate: Estimate) -> Estimate:
     budget, everyone = _fine(sample), np.arange(len(draws.rows))
     for number, tolerance in enumerate(TOLERANCES, ROUGH_ROUNDS):
         _redraw(sample, draws, everyone, estimate, budget._replace(waves=WAVES), number)
-        estimate = advance(draws, estimate.best)
-        if estimate.distance < tolerance / max(1, sample.effort):
+        earlier, estimate = estimate, advance(draws, estimate.best)
+        near = tolerance / max(1, sample.effort)
+        if estimate.distance < near:
+            break
+        # With many parameters, noise alone can keep the rounds stepping back and forth.
+        if tolerance == SETTLED and estimate.pooled(earlier).distance < near:
+            estimate = estimate.pooled(earlier)
             break
     stale = np.flatnonzero(estimate.best.effective(draws) < STALE * budget.enough)
     _redraw(sample, draws, stale, estimate, budget, number + 1)
+    for extra, times in enumerate(RESCUES, 2):
+        few = np.flatnonzero(estimate.best.effective(draws) < min(RELIABLE, STALE * budget.enough))
+        _redraw(
+            sample, draws, few, estimate, budget._replace(size=times * budget.size), number + extra
+        )
     return estimate
 
 

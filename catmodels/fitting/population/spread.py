@@ -140,13 +140,26 @@ class Spread:
 class Estimate:
     """The `best` spread, and the `covariance` of its numbers by Laplace's approximation.
 
-    `distance` is the most, in standard errors, by which a mean or deviation was off the mode when
-    the last round began.
+    `offsets` say by how many standard errors each mean and deviation was off the mode when the last
+    round began.
     """
 
     best: Spread
     covariance: Floats
-    distance: float = 0
+    offsets: tuple[float, ...] = ()
+
+    @property
+    def distance(self) -> float:
+        """The largest of the offsets."""
+        return max(map(abs, self.offsets), default=0)
+
+    def pooled(self, earlier: "Estimate") -> "Estimate":
+        """The mean of two rounds. Their noise partly cancels in it, and a real drift does not."""
+        return Estimate(
+            self.best.at((self.best.numbers + earlier.best.numbers) / 2),
+            (self.covariance + earlier.covariance) / 2,
+            tuple(np.add(self.offsets, earlier.offsets) / 2),
+        )
 
     def others(self, n: int, seed: int) -> list[Spread]:
         """Draws from the posterior."""
