@@ -55,7 +55,10 @@ def _list_rows(rows: Floats, told: Mask, firsts: Integers, mix: Floats, hints: I
         for i in range(len(mix)):
             total += mix[i] * rows[t, i]
         hint = int(min(abs(total), 1e18)) & (_N_HINTS - 1)
-        if hints[hint] != NONE and not _order(rows[hints[hint]], rows[t]):
+        earlier, same = np.uintp(max(hints[hint], 0)), hints[hint] != NONE
+        for i in range(len(mix)):
+            same &= rows[earlier, i] == rows[t, i]
+        if same:
             continue
         hints[hint], place = t, 0
         while place < n and _order(rows[firsts[place]], rows[t]) < 0:
