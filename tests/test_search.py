@@ -1,5 +1,7 @@
 """When the default search looks longer, and when it stops."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pytest
 
@@ -36,6 +38,26 @@ def test_few_parameters_or_little_effort_bring_no_digging(model, effort):
     n_before = len(ends.points)
     dig(ends, effort, seed=0)
     assert len(ends.points) == n_before
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cliff:
+    """Better and better up to x = 0.5, and then at once far worse."""
+
+    x: float = 0
+
+    def simulate(self, trials):
+        chance = 0.7 + 0.2 * self.x if self.x <= 0.5 else 0.1
+        return np.tile([1 - chance, chance], (1, trials.n_trials, 1))
+
+
+def test_a_point_is_unsteady_whichever_way_its_loss_jumps():
+    person = cm.Trials(np.zeros((1, 20, 1)), np.ones((1, 20), int), responses=np.ones((1, 20), int))
+    space = search_space(Cliff(), person, by_person=True, bounds={"x": (0, 1)})
+    surface, points = Surface(Problem(person), space, Cliff()), np.array([[0.49], [0.4999]])
+    inland, at_the_edge = surface.steady_losses(points) - surface.losses(points)
+    assert inland == 0 and at_the_edge > 100
+    assert 0.49 < cm.fit(Cliff, person, bounds={"x": (0, 1)}).model.x < 0.4995
 
 
 def test_a_long_run_needs_one_wave_if_many_starts_agree():

@@ -17,6 +17,7 @@ from catmodels.fitting.space import Space
 ROUNDING = 1e-3  # of a coordinate: about the most that printing three digits can move a value
 STEADY = 0.7  # the most that such nudges may move the responses' log-likelihoods, as a length
 PENALTY = 20  # for each unit of length beyond that
+OTHER_NUDGE, FLUKE = -0.7, 2  # a multiple of the usual nudge, and the loss that it may add
 LONG_RUN = 400  # responses. More pin the values down more finely, so the nudges shrink
 CELLS = 100  # a sum of squares is searched as the normal likelihood of so many errors
 _ALL_BUT_SURE = 1e-12
@@ -84,8 +85,19 @@ class Surface:
     def steady_losses(self, points: Floats) -> Floats:
         """The loss to minimize. Unless a point is chaotic, it is the plain one."""
         if self.has_slopes and self.problem.by_forecast:
-            return self.slopes(points, self.rounding).losses
+            return self.confirmed(points, self.slopes(points, self.rounding).losses)
         return self.losses(points)
+
+    def confirmed(self, points: Floats, losses: Floats) -> Floats:
+        """The `losses` that `slopes` gave, unless other nudges show them to be flukes.
+
+        A long search can find the one spot in a chaotic region where the usual nudges do nothing.
+        """
+        if not self.problem.by_forecast:
+            return losses
+        again = self.slopes(points, OTHER_NUDGE * self.rounding).losses
+        # A steady point may well lie next to a bad one, at the limit on overshoot.
+        return np.where((losses + FLUKE < again) & (again < math.inf), again, losses)
 
     def slopes(self, points: Floats, nudge: float, to_beat: Floats | None = None) -> Slopes:
         """Nudge each coordinate of each point, and see how each part of the loss moves.
@@ -143,7 +155,8 @@ class Surface:
 
 
 def _nudges(points: Floats, size: float) -> Floats:
-    return np.where(points > size, -size, size)
+    """Minus `size` or, where that would leave the cube, plus."""
+    return np.where((size < points) & (points <= 1 + size), -size, size)
 
 
 def _batches(points: Floats, size: int) -> Iterator[Floats]:

@@ -68,15 +68,25 @@ class Ends:
 
     def leaders(self) -> list[Floats]:
         """The best ends on each surface, from unrelated starts, with the very best polished."""
-        points, best = self.points.copy(), self.losses.argmin()
+        points, best = self.points.copy(), self._confirmed_best()
         surface = self.surfaces[self.owners[best]]
         polished, _ = step_down(surface, points[[best]], POLISHING)
-        if surface.slopes(polished, surface.rounding).losses[0] < self.lowest:
+        loss = surface.slopes(polished, surface.rounding).losses
+        if surface.confirmed(polished, loss)[0] < self.lowest:
             points[best] = polished[0]
         # A start made from a good end often returns to it, which is no sign that it is the best.
         order = np.argsort(self.losses, kind="stable")
         kept = order[np.sort(np.unique(self.families[order], return_index=True)[1])[:FINISHERS]]
         return [points[kept[self.owners[kept] == i]] for i in range(len(self.surfaces))]
+
+    def _confirmed_best(self) -> int:
+        """The best end that is no fluke. Those that are get their true losses."""
+        checked = set()
+        while (best := int(self.losses.argmin())) not in checked:
+            surface = self.surfaces[self.owners[best]]
+            self.losses[[best]] = surface.confirmed(self.points[[best]], self.losses[[best]])
+            checked.add(best)
+        return best
 
 
 def waves(surfaces: Sequence[Surface], effort: float, seed: int) -> Ends:
