@@ -14,7 +14,8 @@ from catmodels.fitting.stepping import Pace
 from catmodels.fitting.surface import Surface
 from catmodels.fitting.waves import GAIN, Ends, best_of_each, fresh, jittered
 
-PATIENCE = {6: 8, 7: 20}  # waves in a row with no gain that end it, by the number of parameters
+MANY = 7  # parameters. With fewer, the waves are enough
+PATIENCE = 20  # waves in a row with no gain that end it
 STARTS, CANDIDATES = 200, 16  # in a wave, and for each start
 FRESH_EVERY = 4  # such waves owe nothing to the ends, whose children would outrun them
 PARENTS, APART = 30, 0.25  # their number, and the least by which they differ on some coordinate
@@ -27,7 +28,7 @@ PACE = Pace(surviving=0.45, scouted=(0.2, 1, 5, 25))
 def dig(ends: Ends, effort: float, seed: int) -> None:
     """Add to the ends, until they agree or no longer improve."""
     rng, wave, idle = np.random.default_rng([seed, 1]), 0, 0
-    patience = math.floor(effort * PATIENCE.get(ends.size, 0))
+    patience = math.floor(effort * PATIENCE) if ends.size >= MANY else 0
     while idle < patience and not ends.convincing:
         record = ends.lowest
         for i in ends.hopeful():

@@ -17,7 +17,7 @@ from catmodels.fitting.space import Space
 ROUNDING = 1e-3  # of a coordinate: about the most that printing three digits can move a value
 STEADY = 0.7  # the most that such nudges may move the responses' log-likelihoods, as a length
 PENALTY = 20  # for each unit of length beyond that
-OTHER_NUDGE, FLUKE = -0.7, 2  # a multiple of the usual nudge, and the loss that it may add
+OTHER_NUDGES, FLUKE = (-0.7, 0.3), 2  # multiples of the usual nudge, and the loss that they may add
 LONG_RUN = 400  # responses. More pin the values down more finely, so the nudges shrink
 CELLS = 100  # a sum of squares is searched as the normal likelihood of so many errors
 _ALL_BUT_SURE = 1e-12
@@ -95,9 +95,11 @@ class Surface:
         """
         if not self.problem.by_forecast:
             return losses
-        again = self.slopes(points, OTHER_NUDGE * self.rounding).losses
-        # A steady point may well lie next to a bad one, at the limit on overshoot.
-        return np.where((losses + FLUKE < again) & (again < math.inf), again, losses)
+        for multiple in OTHER_NUDGES:
+            again = self.slopes(points, multiple * self.rounding).losses
+            # A steady point may well lie next to a bad one, at the limit on overshoot.
+            losses = np.where((losses + FLUKE < again) & (again < math.inf), again, losses)
+        return losses
 
     def slopes(self, points: Floats, nudge: float, to_beat: Floats | None = None) -> Slopes:
         """Nudge each coordinate of each point, and see how each part of the loss moves.
