@@ -28,8 +28,8 @@ LONGER = {
     **dict.fromkeys([cm.ExemplarModel, cm.PrototypeModel, cm.Shift, cm.ATRIUM], (4, 1)),
     **dict.fromkeys([cm.DecisionBound, cm.OneDimensionBound, cm.ConjunctionBound], (16, 2)),
     **dict.fromkeys([cm.RationalModel, cm.LearningCurve], (16, 2)),
-    **dict.fromkeys([cm.SUSTAIN, cm.HypothesisSampler, cm.RULEX, cm.COVIS], (4, 2)),
-    cm.RulesAndExemplars: (4, 4),
+    **dict.fromkeys([cm.SUSTAIN, cm.HypothesisSampler, cm.RulesAndExemplars], (4, 2)),
+    **dict.fromkeys([cm.RULEX, cm.COVIS], (4, 2)),
 }
 Row = tuple[str, str, str]
 

@@ -9,7 +9,6 @@ import numpy as np
 from catmodels.core import checks
 from catmodels.core.checks import Floats
 from catmodels.core.model import as_model
-from catmodels.fitting.digging import dig
 from catmodels.fitting.race import race
 from catmodels.fitting.surface import Surface
 from catmodels.fitting.waves import waves
@@ -49,11 +48,7 @@ class Search:
         if not all(surface.has_slopes for surface in surfaces):
             return [race(one.losses, one.guesses, self.effort, self.seed) for one in surfaces]
         ruggedness = _RUGGED if any(axis.range.rugged for axis in first.space.axes) else 1
-        effort = self.effort / _cost(first)
-        ends = waves(surfaces, effort * ruggedness, self.seed)
-        if first.problem.by_forecast and not first.long:
-            dig(ends, effort, self.seed)
-        return ends.leaders()
+        return waves(surfaces, self.effort * ruggedness / _cost(first), self.seed).leaders()
 
     def _by_optimizer(self, optimizer: Optimizer, surface: Surface, width: int) -> Floats:
         """Two runs, so that they can disagree, or one if the optimizer takes no `rng`."""

@@ -5,7 +5,6 @@ ridges that these models have, so a start needs only a few steps.
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
@@ -13,38 +12,29 @@ from catmodels.core.checks import Floats
 from catmodels.fitting.surface import Surface
 
 STEPS = 30  # at most, for one start
-FINISHERS = 4  # so many starts may always go on
+SURVIVING = 0.7  # the share of starts that go on after each step from the second
+FINISHERS = 4  # but so many always may
 FIRST_DAMPING, LAST_DAMPING = 3.0, 1e5  # added to the information, which shortens the step
 BOLDER, WARIER = 0.2, 10  # what the damping is multiplied by after a gain, and after none
 
 
-class Pace(NamedTuple):
-    """How to go downhill."""
+def step_down(
+    surface: Surface, starts: Floats, nudge: float, settled: float
+) -> tuple[Floats, Floats]:
+    """Take damped steps from all the starts together. Returns their ends and steady losses.
 
-    surviving: float = 0.7  # the share of starts that go on after each step from the second
-    settled: float = 0.02  # a step that gains less is the start's last
-    nudge: float | None = None  # for measuring slopes. By default, the surface's rounding
-    scouted: tuple[float, ...] = ()  # multiples of the damping, to try before each step
-
-
-def step_down(surface: Surface, starts: Floats, pace: Pace) -> tuple[Floats, Floats]:
-    """Take damped steps from all the starts together. Returns their ends and steady losses."""
-    nudge = pace.nudge or surface.rounding
+    Slopes are measured by the `nudge`. A step that gains less than `settled` is a start's last.
+    """
     points, (losses, gradients, information) = starts.copy(), surface.slopes(starts, nudge)
     damping = np.full(len(points), FIRST_DAMPING)
     going = losses < math.inf
     for step in range(STEPS):
-        n_kept = max(FINISHERS, round(len(points) * pace.surviving ** max(step - 1, 0)))
+        n_kept = max(FINISHERS, round(len(points) * SURVIVING ** max(step - 1, 0)))
         going[np.argsort(losses, kind="stable")[n_kept:]] = False
         moving = np.flatnonzero(going)
         if not len(moving):
             break
-        here = points[moving], gradients[moving], information[moving]
-        if pace.scouted:
-            scouts = [_steps(*here, damping[moving] * factor) for factor in pace.scouted]
-            found = surface.losses(np.vstack(scouts)).reshape(len(scouts), -1)
-            damping[moving] *= np.take(pace.scouted, found.argmin(axis=0))
-        tried = _steps(*here, damping[moving])
+        tried = _steps(points[moving], gradients[moving], information[moving], damping[moving])
         there = surface.slopes(tried, nudge, to_beat=losses[moving])
         gains = losses[moving] - there.losses
         better = gains > 0
@@ -52,7 +42,7 @@ def step_down(surface: Surface, starts: Floats, pace: Pace) -> tuple[Floats, Flo
         points[moved] = tried[better]
         losses[moved], gradients[moved], information[moved] = (part[better] for part in there)
         damping[moving] *= np.where(better, BOLDER, WARIER)
-        going[moving] = np.where(better, gains > pace.settled, damping[moving] < LAST_DAMPING)
+        going[moving] = np.where(better, gains > settled, damping[moving] < LAST_DAMPING)
     return points, losses
 
 

@@ -64,11 +64,6 @@ class Surface:
         return np.tile(self.space.point_of(self.model, self.space.lapse), (self.space.guessed, 1))
 
     @property
-    def long(self) -> bool:
-        """Whether there are so many responses that luck makes few peaks, and each set is costly."""
-        return self.problem.n_responses > LONG_RUN
-
-    @property
     def rounding(self) -> float:
         """The nudge by which steadiness is judged."""
         return ROUNDING / math.sqrt(max(1, self.problem.n_responses / LONG_RUN))

@@ -11,15 +11,15 @@ import numpy as np
 
 from catmodels.core.checks import Floats, Integers
 from catmodels.fitting.race import screen, to_faces
-from catmodels.fitting.stepping import FINISHERS, Pace, step_down
-from catmodels.fitting.surface import Surface
+from catmodels.fitting.stepping import FINISHERS, step_down
+from catmodels.fitting.surface import LONG_RUN, Surface
 
 # Optima multiply with the parameters, so the first two are multiplied by their number squared.
 STARTS = 3  # in a wave
 PATIENCE = 1 / 12  # waves in a row with no gain that end the search, if a USUAL share agree
 WIDEST = 7  # more parameters than this bring no more of either
 USUAL, NEAR = 0.3, 0.3  # a share of the ends, and how close to the best they are if they agree
-CONVINCING = 20  # unrelated starts that agree
+CONVINCING = 20  # so many unrelated starts that agree end the search of a long run
 EXTRA_WAVES = 2  # the most that disagreement can add to the patience
 CANDIDATES = 24  # points screened for each start
 TILT = 0.4  # the power that crowds them towards the top of a logarithmic range
@@ -30,7 +30,8 @@ PARENTS = 8  # the best distinct ends, from which later starts are made
 REDRAWN = 0.3  # the chance that a coordinate is drawn afresh
 JITTER = 0.035  # the standard deviation by which the others move
 
-POLISHING = Pace(settled=1e-3, nudge=1e-6)  # the winner's last steps
+SETTLED = 0.02  # a step that gains less is the start's last
+FINE_NUDGE, FINELY_SETTLED = 1e-6, 1e-3  # for the winner's last steps
 
 
 class Ends:
@@ -57,11 +58,12 @@ class Ends:
         """The surfaces that are worth more starts."""
         return np.unique(self.owners[self.losses <= self.lowest + HOPELESS]).tolist()
 
-    def follow(self, owner: int, starts: Floats, parents: Integers, pace: Pace) -> None:
+    def follow(self, owner: int, starts: Floats, parents: Integers) -> None:
         """Add where some starts lead. Each has the end that it was made from, or -1."""
         families = len(self.points) + np.arange(len(starts))
         families[parents >= 0] = self.families[parents[parents >= 0]]
-        points, losses = step_down(self.surfaces[owner], starts, pace)
+        surface = self.surfaces[owner]
+        points, losses = step_down(surface, starts, surface.rounding, SETTLED)
         self.points, self.losses = np.vstack([self.points, points]), np.append(self.losses, losses)
         self.owners = np.append(self.owners, np.full(len(points), owner))
         self.families = np.append(self.families, families)
@@ -70,7 +72,7 @@ class Ends:
         """The best ends on each surface, from unrelated starts, with the very best polished."""
         points, best = self.points.copy(), self._confirmed_best()
         surface = self.surfaces[self.owners[best]]
-        polished, _ = step_down(surface, points[[best]], POLISHING)
+        polished, _ = step_down(surface, points[[best]], FINE_NUDGE, FINELY_SETTLED)
         loss = surface.slopes(polished, surface.rounding).losses
         if surface.confirmed(polished, loss)[0] < self.lowest:
             points[best] = polished[0]
@@ -97,20 +99,20 @@ def waves(surfaces: Sequence[Surface], effort: float, seed: int) -> Ends:
     for i, surface in enumerate(surfaces):
         points = np.vstack([surface.guesses, spread])
         starts = points[np.argsort(surface.losses(points), kind="stable")[:n_starts]]
-        ends.follow(i, starts, np.full(n_starts, -1), Pace())
+        ends.follow(i, starts, np.full(n_starts, -1))
     hopeful, idle = list(range(len(surfaces))), 0
     while idle < _patience(ends, effort):
         record = ends.lowest
         for i in hopeful:
-            ends.follow(i, *_later_starts(surfaces[i], ends, n_starts, rng), Pace())
+            ends.follow(i, *_later_starts(surfaces[i], ends, n_starts, rng))
         hopeful, idle = ends.hopeful(), 0 if ends.lowest < record - GAIN else idle + 1
     return ends
 
 
 def _patience(ends: Ends, effort: float) -> int:
     """The fewer ends agree with the best, the more rugged the surface, and the longer we look."""
-    if ends.surfaces[0].long and ends.convincing:
-        return 0
+    if ends.surfaces[0].problem.n_responses > LONG_RUN and ends.convincing:
+        return 0  # in a short run, luck can raise a narrow peak above a broad one
     losses = ends.losses[ends.owners == ends.owners[ends.losses.argmin()]]
     usual, agreeing = max(1, PATIENCE * ends.size**2), np.mean(losses <= ends.lowest + NEAR)
     return math.floor(min(usual * USUAL / agreeing, usual + EXTRA_WAVES) * math.sqrt(effort))
@@ -125,27 +127,10 @@ def _later_starts(
     shape = n_starts, CANDIDATES, surface.space.width
     redrawn = rng.random((n_starts, 1, shape[2])) < REDRAWN
     redrawn[::3] = True
-    near = jittered(ends.points[parents, None], shape, rng)
-    candidates = np.where(redrawn, fresh(surface, shape, rng), near)
-    return best_of_each(surface, candidates), np.where(redrawn.all(axis=(1, 2)), -1, parents)
-
-
-def fresh(surface: Surface, shape: tuple[int, ...], rng: np.random.Generator) -> Floats:
-    """Random points, with the coordinates on the last axis."""
-    return _tilted(surface, to_faces(rng.random(shape)))
-
-
-def jittered(points: Floats, shape: tuple[int, ...], rng: np.random.Generator) -> Floats:
-    """Random points near to some given ones."""
-    return np.clip(points + rng.normal(0, JITTER, shape), 0, 1)
-
-
-def best_of_each(surface: Surface, candidates: Floats) -> Floats:
-    """The point with the lowest plain loss in each row of (starts, candidates, width)."""
-    losses = surface.losses(candidates.reshape(-1, surface.space.width))
-    return candidates[
-        np.arange(len(candidates)), losses.reshape(len(candidates), -1).argmin(axis=1)
-    ]
+    near = np.clip(ends.points[parents, None] + rng.normal(0, JITTER, shape), 0, 1)
+    candidates = np.where(redrawn, _tilted(surface, to_faces(rng.random(shape))), near)
+    best = surface.losses(candidates.reshape(-1, shape[2])).reshape(shape[:2]).argmin(axis=1)
+    return candidates[np.arange(n_starts), best], np.where(redrawn.all(axis=(1, 2)), -1, parents)
 
 
 def _tilted(surface: Surface, points: Floats) -> Floats:
