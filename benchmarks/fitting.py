@@ -117,7 +117,7 @@ def misses_of(model: type[cm.Model], studies: list[cm.Trials]) -> list[Row]:
         )
         assert (fits.error == "").all() and (longer.error == "").all()
         printed = fits.copy()
-        for name in fits.columns[1 : fits.columns.get_loc("n_trials")]:
+        for name in fits.iloc[:, : fits.columns.get_loc("n_trials")].select_dtypes(float):
             printed[name] = [float(f"{value:.3g}") for value in fits[name]]
         gaps += list(longer.log_likelihood - fits.log_likelihood)
         errors = [table.get("monte_carlo_error", np.zeros(len(table))) for table in (fits, longer)]

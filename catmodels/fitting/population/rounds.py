@@ -1,5 +1,6 @@
 """Draw each person under the population, and fit the population to the draws, in turn."""
 
+import math
 from functools import partial
 
 import numpy as np
@@ -24,6 +25,7 @@ N_KEPT = 512  # draws of each person
 STALE = 0.5  # at the end, whoever has under this share of enough draws is drawn again
 RELIABLE = 30  # effective draws. With fewer, an interval's ends are set by a draw or two
 RESCUES = (2, 4, 8)  # so whoever still has fewer is drawn in waves so many times as large
+RARE = 0.1  # if they are at most this share of the people
 
 
 def fit_everyone(sample: Sample) -> tuple[Draws, Estimate]:
@@ -98,12 +100,20 @@ def _refine(sample: Sample, draws: Draws, estimate: Estimate) -> Estimate:
             break
     stale = np.flatnonzero(estimate.best.effective(draws) < STALE * budget.enough)
     _redraw(sample, draws, stale, estimate, budget, number + 1)
-    for extra, times in enumerate(RESCUES, 2):
-        few = np.flatnonzero(estimate.best.effective(draws) < min(RELIABLE, STALE * budget.enough))
-        _redraw(
-            sample, draws, few, estimate, budget._replace(size=times * budget.size), number + extra
-        )
+    _rescue(sample, draws, estimate, budget, number + 2)
     return estimate
+
+
+def _rescue(
+    sample: Sample, draws: Draws, estimate: Estimate, budget: person.Budget, first: int
+) -> None:
+    """Give larger waves to the few people whose posteriors are hard to draw."""
+    for number, times in enumerate(RESCUES, first):
+        short = estimate.best.effective(draws) < min(RELIABLE, STALE * budget.enough)
+        if short.sum() > math.ceil(RARE * len(short)):
+            return  # it would multiply the time, and that is for `effort` to ask
+        larger = budget._replace(size=times * budget.size)
+        _redraw(sample, draws, np.flatnonzero(short), estimate, larger, number)
 
 
 def _kept(draws: Draws, before: Spread, after: Spread) -> float:
