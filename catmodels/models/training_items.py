@@ -56,7 +56,7 @@ def _list_rows(rows: Floats, told: Mask, firsts: Integers, mix: Floats, hints: I
             total += mix[i] * rows[t, i]
         hint = int(min(abs(total), 1e18)) & (_N_HINTS - 1)
         earlier, same = np.uintp(max(hints[hint], 0)), hints[hint] != NONE
-        for i in range(len(mix)):
+        for i in range(len(mix)):  # quicker than `_order`, which branches on every value
             same &= rows[earlier, i] == rows[t, i]
         if same:
             continue

@@ -110,8 +110,8 @@ def _rescue(
     """Give larger waves to the few people whose posteriors are hard to draw."""
     for number, times in enumerate(RESCUES, first):
         short = estimate.best.effective(draws) < min(RELIABLE, STALE * budget.enough)
-        if short.sum() > math.ceil(RARE * len(short)):
-            return  # it would multiply the time, and that is for `effort` to ask
+        if not 0 < short.sum() <= math.ceil(RARE * len(short)):
+            return  # many would multiply the time, and that is for `effort` to ask
         larger = budget._replace(size=times * budget.size)
         _redraw(sample, draws, np.flatnonzero(short), estimate, larger, number)
 
